@@ -1,0 +1,99 @@
+/*
+ * Maps in insertion order (declared in value.h). A small one is searched in turn. A larger one has an
+ * open-addressed index, at most half full, under a hash that is seeded per run: a tenant chooses the keys.
+ */
+#include "lib/value.h"
+
+enum { UNINDEXED_MAX = 8, CAPACITY_MAX = 1 << 30 };
+
+static size_t index_slots(size_t capacity)
+{
+    return capacity <= UNINDEXED_MAX ? 0 : (size_t)1 << (64 - __builtin_clzll(2 * capacity - 1));
+}
+
+/* Each slot holds 0, or an entry's position plus one. */
+static uint32_t *index_of(const Map *map)
+{
+    return (uint32_t *)(map->table->entries + map->capacity);
+}
+
+/* The slot that holds `key`, or the empty one where it belongs. */
+static uint32_t *index_probe(const Map *map, Str key)
+{
+    uint32_t *index = index_of(map);
+    size_t mask = index_slots(map->capacity) - 1;
+    size_t at = str_hash(key) & mask;
+    while (index[at] && !str_equal(value_str(map->table->entries[index[at] - 1].key), key))
+        at = (at + 1) & mask;
+    return &index[at];
+}
+
+static bool map_resize(Heap *heap, Map *map, size_t capacity)
+{
+    size_t index_bytes = capacity > CAPACITY_MAX ? 0 : index_slots(capacity) * sizeof(uint32_t);
+    size_t size =
+        capacity > CAPACITY_MAX ? SIZE_MAX : sizeof(MapTable) + capacity * sizeof(Entry) + index_bytes;
+    MapTable *table = heap_alloc(heap, OBJECT_MAP_TABLE, size);
+    if (!table)
+        return false;
+    if (map->count)
+        memcpy(table->entries, map->table->entries, map->count * sizeof(Entry));
+    map->table = table;
+    map->capacity = (uint32_t)capacity;
+    if (index_bytes) {
+        memset(index_of(map), 0, index_bytes);
+        for (uint32_t i = 0; i < map->count; i++)
+            *index_probe(map, value_str(table->entries[i].key)) = i + 1;
+    }
+    return true;
+}
+
+Value value_map(Heap *heap, size_t capacity)
+{
+    Map *map = heap_alloc(heap, OBJECT_MAP, sizeof *map);
+    if (!map)
+        return value_null();
+    *map = (Map){.object = map->object};
+    if (capacity && !map_resize(heap, map, capacity))
+        return value_null();
+    return (Value){.type = VALUE_MAP, .map = map};
+}
+
+Value *map_find(Value map, Str key)
+{
+    if (map_len(map) == 0)
+        return NULL;
+    Entry *entries = map.map->table->entries;
+    if (map.map->capacity > UNINDEXED_MAX) {
+        uint32_t position = *index_probe(map.map, key);
+        return position ? &entries[position - 1].value : NULL;
+    }
+    for (size_t i = 0; i < map.map->count; i++)
+        if (entries[i].key.len == key.len && str_equal(value_str(entries[i].key), key))
+            return &entries[i].value;
+    return NULL;
+}
+
+void map_set(Heap *heap, Value map, Value key, Value value)
+{
+    if (map.type != VALUE_MAP)
+        return;
+    budget_work(heap->budget, 1 + key.len / 16);
+    Value *existing = map_find(map, value_str(key));
+    if (existing) {
+        *existing = value;
+        return;
+    }
+    Map *target = map.map;
+    if (target->count == target->capacity &&
+        !map_resize(heap, target, max_size(4, 2 * (size_t)target->count)))
+        return;
+    target->table->entries[target->count++] = (Entry){key, value};
+    if (target->capacity > UNINDEXED_MAX)
+        *index_probe(target, value_str(key)) = target->count;
+}
+
+void map_set_c(Heap *heap, Value map, const char *key, Value value)
+{
+    map_set(heap, map, value_string(heap, str_from(key)), value);
+}

@@ -1,0 +1,105 @@
+/* Number formatting over libc's correctly rounded conversions, with short cuts that are exact. */
+#include "lib/number.h"
+
+#include "lib/error.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdio.h>
+
+static const double powers_of_ten[] = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                       1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+
+/* Writes `magnitude` with a point before its last `decimals` digits, if any. */
+static void write_scaled(Buf *out, bool negative, uint64_t magnitude, size_t decimals)
+{
+    char digits[32];
+    char *at = digits + sizeof digits;
+    for (size_t written = 0; magnitude || written <= decimals; written++) {
+        if (written && written == decimals)
+            *--at = '.';
+        *--at = (char)('0' + magnitude % 10);
+        magnitude /= 10;
+    }
+    if (negative)
+        *--at = '-';
+    buf_add_bytes(out, at, (size_t)(digits + sizeof digits - at));
+}
+
+void number_write_int(Buf *out, int64_t integer)
+{
+    write_scaled(out, integer < 0, integer < 0 ? -(uint64_t)integer : (uint64_t)integer, 0);
+}
+
+/* Up to 15 digits, an integer and a power of ten are both exact, so their quotient rounds as strtod would. */
+static bool write_short_decimal(Buf *out, double real)
+{
+    double size = fabs(real);
+    if (size < 1e-4 && size != 0)
+        return false;
+    for (size_t decimals = 1; decimals <= 6 && size * powers_of_ten[decimals] < 1e15; decimals++) {
+        double scaled = round(size * powers_of_ten[decimals]);
+        if (scaled / powers_of_ten[decimals] == size) {
+            write_scaled(out, signbit(real), (uint64_t)scaled, decimals);
+            return true;
+        }
+    }
+    return false;
+}
+
+static void write_shortest(Buf *out, double real)
+{
+    char text[40];
+    int digits = fabs(real) < DBL_MIN ? 1 : DBL_DIG;
+    for (;; digits++) {
+        snprintf(text, sizeof text, "%.*g", digits, real);
+        if (digits == DBL_DECIMAL_DIG || strtod(text, NULL) == real)
+            break;
+    }
+    /* %g turns to an exponent at 10^digits; we do so at 10^16. */
+    if (fabs(real) >= 1e16 && !strchr(text, 'e'))
+        snprintf(text, sizeof text, "%.*e", digits - 1, real);
+    else if (fabs(real) >= 1 && fabs(real) < 1e16 && !strchr(text, '.'))
+        snprintf(text, sizeof text, "%.1f", real);
+    else if (fabs(real) >= 1e15 && fabs(real) < 1e16 && strchr(text, 'e'))
+        snprintf(text, sizeof text, "%.1f", real);
+    buf_add_c(out, text);
+}
+
+void number_write_float(Buf *out, double real)
+{
+    if (isnan(real))
+        buf_add_c(out, "nan");
+    else if (isinf(real))
+        buf_add_c(out, real < 0 ? "-inf" : "inf");
+    else if (!write_short_decimal(out, real))
+        write_shortest(out, real);
+}
+
+static bool read_short_decimal(Str text, double *real)
+{
+    bool negative = str_starts(text, "-");
+    if (text.len > (size_t)DBL_DIG + negative)
+        return false;
+    int64_t scaled = 0;
+    size_t decimals = 0;
+    for (size_t i = negative; i < text.len; i++) {
+        if (text.ptr[i] == '.')
+            decimals = text.len - i - 1;
+        else if (text.ptr[i] >= '0' && text.ptr[i] <= '9')
+            scaled = scaled * 10 + (text.ptr[i] - '0');
+        else
+            return false;
+    }
+    *real = copysign((double)scaled / powers_of_ten[decimals], negative ? -1 : 1);
+    return true;
+}
+
+double number_read_float(Str text)
+{
+    double real = 0;
+    if (read_short_decimal(text, &real))
+        return real;
+    AUTO_FREE char *terminated = must(strndup(text.ptr, text.len));
+    return strtod(terminated, NULL);
+}

@@ -1,0 +1,51 @@
+/*
+ * All that a run can do outside its own memory. The engine sees the world through this file alone;
+ * behind it are two sockets, to the gateway and to the broker. If either breaks, the worker exits.
+ */
+#pragma once
+
+#include "lib/error.h"
+#include "lib/protocol.h"
+#include "lib/value.h"
+#include "policy/grant.h"
+
+typedef struct Host {
+    RequestKind kind;
+    const char *trace_id;
+    int64_t started_us; /* On the now_us() clock. Time limits count from here. */
+    Grant grant;
+    Budget budget; /* Set from the grant. The request's handler supplies `on_spent`. */
+    Heap heap;
+    Value env;      /* The variables that the operator set for this tenant: a map of strings. A root. */
+    Value withheld; /* Paths that the context firewall removed so far: a list of strings. A root. */
+    int broker_fd;  /* Opened by the first call. */
+} Host;
+
+/*
+ * Narrows the grant and budget for good, by the request's `policy`, `limits`, `allowed_adapters` and
+ * `adapters`, and tells the gateway. Call it once, before compiling. Fails with ERR_BAD_REQUEST.
+ */
+MUST_USE bool host_narrow(Host *host, Value request, Error *err);
+
+typedef struct {
+    Str adapter;
+    Str verb;
+    Value args;          /* A list. */
+    Value context;       /* The frame as a map if host_wants_context says so, else null. */
+    bool author_retries; /* A Retry covers this step, so the broker adds no attempts of its own. */
+} HostCall;
+
+bool host_wants_context(Str adapter);
+
+/* Asks the broker, and waits. Fails with ERR_ADAPTER, ERR_MAX_CALLS or ERR_MAX_TIME. Never collects garbage.
+ */
+MUST_USE bool host_call(Host *host, const HostCall *call, Value *result, Error *err);
+
+/* Sleeps, but not beyond the deadline: there the budget's `on_spent` ends the run. */
+void host_sleep(Host *host, int64_t duration_ms);
+
+/*
+ * Sends the HTTP reply's body, one JSON object of at most PAYLOAD_MAX_BYTES, and exits.
+ * `code` is the failure's code for the operator's log, or "".
+ */
+noreturn void host_reply(Host *host, Outcome outcome, const char *code, Str body);
