@@ -145,6 +145,11 @@ void heap_sweep(Heap *heap)
     heap->live_bytes = 0;
     sweep_chunks(heap);
     sweep_large(heap);
+    heap_postpone_sweep(heap);
+}
+
+void heap_postpone_sweep(Heap *heap)
+{
     /* Doubling keeps the cost of sweeping linear; near the limit, sweep while there is still room. */
     const Budget *budget = heap->budget;
     size_t headroom = budget->limit_bytes - min_size(budget->used_bytes, budget->limit_bytes);

@@ -39,4 +39,7 @@ static inline bool heap_wants_sweep(const Heap *heap)
 /* Frees every object that is not marked, and clears the marks of the others. */
 void heap_sweep(Heap *heap);
 
+/* Puts off the next sweep as one would that had found no garbage. */
+void heap_postpone_sweep(Heap *heap);
+
 void heap_free(Heap *heap);

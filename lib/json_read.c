@@ -1,7 +1,7 @@
-/* The JSON reader. Runs in the worker, broker and gateway, on bytes from tenants, workers and remote hosts.
- */
+/* The JSON reader. Runs in the worker, broker and gateway, on bytes from tenants, workers and other hosts. */
 #include "lib/json.h"
 #include "lib/number.h"
+#include "lib/utf8.h"
 
 #include <math.h>
 #include <unistr.h>
@@ -27,7 +27,7 @@ static bool fail(const Reader *reader, const char *problem)
     for (size_t i = 0; i < reader->at && i < reader->text.len; i++) {
         bool newline = reader->text.ptr[i] == '\n';
         line += newline;
-        column = newline ? 1 : column + ((reader->text.ptr[i] & 0xC0) != 0x80);
+        column = newline ? 1 : column + !utf8_continues(reader->text.ptr[i]);
     }
     return error_set(reader->err, ERR_BAD_JSON, "%s at line %zu, column %zu", problem, line, column);
 }
@@ -86,7 +86,7 @@ static bool read_number(Reader *reader, Value *value)
     Str digits = str_slice(reader->text, start, reader->at);
     int64_t integer = 0;
     if (reader->at > integer_end) {
-        *value = value_float(number_read_float(digits));
+        *value = value_float(number_read_float(digits, reader->heap->budget));
     } else if (str_to_int(digits, &integer)) {
         *value = value_int(integer);
     } else {
@@ -142,14 +142,6 @@ static bool read_escape(Reader *reader, uint32_t *point)
     return true;
 }
 
-static void add_code_point(Buf *out, uint32_t point)
-{
-    uint8_t bytes[4] = {0xED, 0x80 | ((point >> 6) & 0x3F),
-                        0x80 | (point & 0x3F)}; /* If it is a surrogate. */
-    int len = u8_uctomb(bytes, point, sizeof bytes);
-    buf_add_bytes(out, bytes, len > 0 ? (size_t)len : 3);
-}
-
 /* Moves to the next quote or backslash. */
 static inline bool skip_plain_text(Reader *reader)
 {
@@ -193,7 +185,7 @@ static bool read_text(Reader *reader, Str *bytes)
             return true;
         }
         if (reader->heap)
-            add_code_point(&reader->decoded, point);
+            utf8_add(&reader->decoded, point);
     }
 }
 

@@ -1,13 +1,17 @@
 /* The JSON writer. Runs wherever workflow data leaves a process. Its output is always valid UTF-8. */
 #include "lib/json.h"
 #include "lib/number.h"
+#include "lib/sort.h"
 
 #include <math.h>
 #include <unistr.h>
 
+enum { EMBEDDING_DEPTH = 16 };
+
 typedef struct {
     Buf *out;
     unsigned style;
+    size_t max_len; /* Of `out`. */
     Error *err;
 } Writer;
 
@@ -54,6 +58,19 @@ void json_write_string(Buf *out, Str bytes)
         budget_work(out->budget, bytes.len / 16);
 }
 
+static bool too_large(const Writer *writer)
+{
+    return error_set(writer->err, ERR_MAX_MEMORY, "the value is too large to write as JSON");
+}
+
+static bool write_text(const Writer *writer, Value string)
+{
+    if (writer->out->len + string.len > writer->max_len)
+        return too_large(writer);
+    json_write_string(writer->out, value_str(string));
+    return true;
+}
+
 static bool write_float(const Writer *writer, double real)
 {
     const char *word = isnan(real) ? "NaN" : real < 0 ? "-Infinity" : "Infinity";
@@ -61,6 +78,8 @@ static bool write_float(const Writer *writer, double real)
         number_write_float(writer->out, real);
     else if (writer->style & JSON_NON_FINITE)
         buf_add_c(writer->out, word);
+    else if (writer->style & JSON_LOSSY)
+        json_write_string(writer->out, str_from(word));
     else
         return error_set(writer->err, ERR_OP, "%s cannot be written as JSON", word);
     return true;
@@ -84,9 +103,23 @@ static bool write_list(const Writer *writer, Value list, int depth)
     return true;
 }
 
-static int compare_keys(const void *a, const void *b)
+static int compare_keys(const void *a, const void *b, Budget *budget)
 {
-    return str_compare(value_str(((const Entry *)a)->key), value_str(((const Entry *)b)->key));
+    Str first = value_str(((const Entry *)a)->key);
+    if (budget)
+        budget_work(budget, first.len / 16);
+    return str_compare(first, value_str(((const Entry *)b)->key));
+}
+
+static bool write_entry(const Writer *writer, Entry entry, int depth)
+{
+    if (!write_text(writer, entry.key))
+        return false;
+    write_separator(writer, ':');
+    if (!(writer->style & JSON_MASKED && str_starts(value_str(entry.key), "_")))
+        return write_value(writer, entry.value, depth);
+    json_write_string(writer->out, STR(JSON_MASK));
+    return true;
 }
 
 static bool write_map(const Writer *writer, Value map, int depth)
@@ -96,21 +129,29 @@ static bool write_map(const Writer *writer, Value map, int depth)
     AUTO_BUF Buf sorted = {.budget = writer->out->budget};
     if (writer->style & JSON_SORTED && count > 1) {
         buf_add_bytes(&sorted, entries, count * sizeof *entries);
-        if (!sorted.ptr)
-            return error_set(writer->err, ERR_MAX_MEMORY, "the value is too large to write as JSON");
-        qsort(sorted.ptr, count, sizeof *entries, compare_keys);
+        if (!sorted.ptr || !sort_stable(sorted.ptr, count, sizeof *entries, compare_keys, sorted.budget))
+            return too_large(writer);
         entries = (const Entry *)sorted.ptr;
     }
     buf_add_char(writer->out, '{');
     for (size_t i = 0; i < count; i++) {
         if (i)
             write_separator(writer, ',');
-        json_write_string(writer->out, value_str(entries[i].key));
-        write_separator(writer, ':');
-        if (!write_value(writer, entries[i].value, depth))
+        if (!write_entry(writer, entries[i], depth))
             return false;
     }
     buf_add_char(writer->out, '}');
+    return true;
+}
+
+static bool write_container(const Writer *writer, Value value, int depth)
+{
+    int depth_max = JSON_DEPTH_MAX - (writer->style & JSON_EMBEDDED ? EMBEDDING_DEPTH : 0);
+    if (depth <= depth_max)
+        return value.type == VALUE_LIST ? write_list(writer, value, depth) : write_map(writer, value, depth);
+    if (!(writer->style & JSON_LOSSY))
+        return error_set(writer->err, ERR_TOO_DEEP, "the value is nested more than %d deep", depth_max);
+    json_write_string(writer->out, STR("[TOO DEEP]"));
     return true;
 }
 
@@ -132,15 +173,10 @@ static bool write_unchecked(const Writer *writer, Value value, int depth)
         buf_add(writer->out, value_str(value));
         break;
     case VALUE_STRING:
-        json_write_string(writer->out, value_str(value));
-        break;
+        return write_text(writer, value);
     case VALUE_LIST:
     case VALUE_MAP:
-        if (depth >= JSON_DEPTH_MAX)
-            return error_set(writer->err, ERR_TOO_DEEP, "the value is nested more than %d deep",
-                             JSON_DEPTH_MAX);
-        return value.type == VALUE_LIST ? write_list(writer, value, depth + 1)
-                                        : write_map(writer, value, depth + 1);
+        return write_container(writer, value, depth + 1);
     }
     return true;
 }
@@ -149,12 +185,20 @@ static bool write_value(const Writer *writer, Value value, int depth)
 {
     if (!write_unchecked(writer, value, depth))
         return false;
-    if (writer->out->failed || (writer->out->budget && !budget_work(writer->out->budget, 1)))
-        return error_set(writer->err, ERR_MAX_MEMORY, "the value is too large to write as JSON");
+    const Buf *out = writer->out;
+    if (out->failed || out->len > writer->max_len ||
+        (out->budget && !budget_work(out->budget, 1 + value.len / 16)))
+        return too_large(writer);
     return true;
+}
+
+bool json_write_at_most(Buf *out, Value value, unsigned style, size_t max_bytes, Error *err)
+{
+    Writer writer = {out, style, out->len + min_size(max_bytes, SIZE_MAX - out->len), err};
+    return write_value(&writer, value, 0);
 }
 
 bool json_write(Buf *out, Value value, unsigned style, Error *err)
 {
-    return write_value(&(Writer){.out = out, .style = style, .err = err}, value, 0);
+    return json_write_at_most(out, value, style, SIZE_MAX, err);
 }

@@ -1,8 +1,6 @@
 /* Number formatting over libc's correctly rounded conversions, with short cuts that are exact. */
 #include "lib/number.h"
 
-#include "lib/error.h"
-
 #include <float.h>
 #include <math.h>
 #include <stdio.h>
@@ -95,11 +93,13 @@ static bool read_short_decimal(Str text, double *real)
     return true;
 }
 
-double number_read_float(Str text)
+double number_read_float(Str text, Budget *budget)
 {
     double real = 0;
     if (read_short_decimal(text, &real))
         return real;
-    AUTO_FREE char *terminated = must(strndup(text.ptr, text.len));
-    return strtod(terminated, NULL);
+    AUTO_BUF Buf terminated = {.budget = budget};
+    buf_add(&terminated, text);
+    buf_add_char(&terminated, '\0');
+    return terminated.failed ? 0 : strtod(terminated.ptr, NULL);
 }

@@ -9,4 +9,4 @@ void number_write_int(Buf *out, int64_t integer);
 void number_write_float(Buf *out, double real);
 
 /* The nearest double to `text`, which the caller has checked to be a decimal number. */
-double number_read_float(Str text);
+double number_read_float(Str text, Budget *budget);

@@ -57,6 +57,7 @@ static Value list_with_room(Heap *heap, const Value *values, size_t count, size_
     Items *items = heap_alloc(heap, OBJECT_ITEMS, store_size(sizeof *items, capacity, sizeof(Value)));
     if (!items)
         return value_null();
+    items->scratch_len = 0;
     items->used = (uint32_t)count;
     items->capacity = (uint32_t)capacity;
     if (count)

@@ -49,6 +49,7 @@ typedef struct Items {
     Object object;
     Object *next_to_mark;
     uint32_t used, capacity;
+    uint32_t scratch_len; /* Zero when allocated; how many of the values `object.scratch` speaks for. */
     Value values[];
 } Items;
 
