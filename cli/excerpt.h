@@ -1,0 +1,14 @@
+/* A line of source with a caret under part of it. */
+#pragma once
+
+#include "lib/str.h"
+
+#include <stdio.h>
+
+typedef struct {
+    size_t line; /* From 1. */
+    Str source;
+    size_t start, end; /* Code points, from 0. If both are zero, the whole statement is meant. */
+} Excerpt;
+
+void excerpt_print(FILE *out, Excerpt excerpt);

@@ -1,0 +1,57 @@
+/* Shorthand for the JSON objects that go to the service and come back. One that is absent reads as null. */
+#pragma once
+
+#include "lib/value.h"
+
+static inline Value field(Value map, const char *key)
+{
+    return map_get(map, str_from(key));
+}
+
+static inline Str field_text(Value map, const char *key)
+{
+    return value_str(field(map, key));
+}
+
+static inline bool field_is_true(Value map, const char *key)
+{
+    Value value = field(map, key);
+    return value.type == VALUE_BOOL && value.boolean;
+}
+
+/* Zero unless it is a positive integer. */
+static inline size_t field_count(Value map, const char *key)
+{
+    Value value = field(map, key);
+    return value.type == VALUE_INT && value.integer > 0 ? (size_t)value.integer : 0;
+}
+
+/* Leaves the field out if `text` is NULL. */
+static inline void field_set_text(Heap *heap, Value map, const char *key, const char *text)
+{
+    if (text)
+        map_set_c(heap, map, key, value_string(heap, str_from(text)));
+}
+
+/* The object under `key`, which is made if need be. */
+static inline Value field_object(Heap *heap, Value map, const char *key)
+{
+    if (field(map, key).type != VALUE_MAP)
+        map_set_c(heap, map, key, value_map(heap, 0));
+    return field(map, key);
+}
+
+/* Appends to the list under `key`, which is made if need be. */
+static inline void field_append(Heap *heap, Value map, const char *key, Str text)
+{
+    Value list = field(map, key).type == VALUE_LIST ? field(map, key) : value_list(heap, 1);
+    map_set_c(heap, map, key, list_append(heap, list, value_string(heap, text)));
+}
+
+/* Leaves the field out if `from` has none. */
+static inline void field_copy(Heap *heap, Value to, Value from, const char *key)
+{
+    const Value *found = map_find(from, str_from(key));
+    if (found)
+        map_set_c(heap, to, key, *found);
+}

@@ -1,0 +1,15 @@
+/* A service's reply, told to a person. */
+#pragma once
+
+#include "lib/value.h"
+
+#include <stdio.h>
+
+/* Each of its diagnostics, with its line and a caret, on stderr. */
+void report_diagnostics(Value reply);
+
+/* Why it failed, on stderr; but an error of the run itself goes to `run_errors`. */
+void report_failure(Value reply, FILE *run_errors);
+
+/* What the context firewall removed, on stderr. */
+void report_withheld(Value reply);

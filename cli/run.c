@@ -1,0 +1,98 @@
+/* `ainl run`. Frames, results and recordings pass through as values of lib/json.h, and so unchanged. */
+#include "cli/commands.h"
+
+#include "cli/artifacts.h"
+#include "cli/fields.h"
+#include "cli/input.h"
+#include "cli/print.h"
+#include "cli/report.h"
+#include "cli/service.h"
+#include "cli/workflow.h"
+
+static bool add_frame(const Invocation *invocation, Value request, Error *err)
+{
+    const char *argument = flag_value(invocation, FLAG_FRAME_JSON);
+    if (str_trim(str_from(argument)).len == 0)
+        return true;
+    Value frame = value_null();
+    bool ok = argument[0] == '@' ? input_read_json(invocation->heap, argument + 1, VALUE_MAP, &frame, err)
+                                 : input_parse_json(invocation->heap, str_from(argument), "--frame-json",
+                                                    VALUE_MAP, &frame, err);
+    map_set_c(invocation->heap, request, "frame", frame);
+    return ok;
+}
+
+/* A replay is recorded too, to learn how many of its calls were used. */
+static bool add_replay(const Invocation *invocation, Value request, Error *err)
+{
+    const char *path = flag_value(invocation, FLAG_REPLAY_ADAPTERS);
+    if (!path)
+        return true;
+    Value calls = value_null();
+    bool ok = input_read_json(invocation->heap, path, VALUE_LIST, &calls, err);
+    map_set_c(invocation->heap, request, "replay_log", calls);
+    map_set_c(invocation->heap, request, "record_calls", value_bool(true));
+    return ok;
+}
+
+static bool prepare(const Invocation *invocation, Value *request, Error *err)
+{
+    Heap *heap = invocation->heap;
+    if (!workflow_load(invocation, request, err))
+        return false;
+    field_set_text(heap, *request, "label", flag_value(invocation, FLAG_LABEL));
+    field_set_text(heap, *request, "execution_mode", flag_value(invocation, FLAG_EXECUTION_MODE));
+    map_set_c(heap, *request, "trace", value_bool(flag_is_on(invocation, FLAG_TRACE)));
+    return add_frame(invocation, *request, err) && add_replay(invocation, *request, err);
+}
+
+static void add_call_count(const Invocation *invocation, FlagId flag, const char *key, Value summary,
+                           Value reply)
+{
+    Value calls = field(reply, "adapter_calls");
+    if (flag_value(invocation, flag) && calls.type == VALUE_LIST)
+        map_set_c(invocation->heap, summary, key, value_int((int64_t)list_len(calls)));
+}
+
+/* AINL's command line has its own shape: `result` for `out`, and no ids or timings. */
+static Value summarise(const Invocation *invocation, Value reply)
+{
+    static const char *const shared_fields[] = {
+        "error",       "error_kind",    "code",     "runtime_version", "error_structured",
+        "diagnostics", "policy_errors", "withheld",
+    };
+    Heap *heap = invocation->heap;
+    Value summary = value_map(heap, 0);
+    map_set_c(heap, summary, "ok", value_bool(field_is_true(reply, "ok")));
+    field_copy(heap, summary, reply, "label");
+    if (field_is_true(reply, "ok"))
+        map_set_c(heap, summary, "result", field(reply, "out"));
+    for (size_t i = 0; i < COUNT_OF(shared_fields); i++)
+        field_copy(heap, summary, reply, shared_fields[i]);
+    if (flag_is_on(invocation, FLAG_TRACE))
+        field_copy(heap, summary, reply, "trace");
+    add_call_count(invocation, FLAG_RECORD_ADAPTERS, "adapter_calls_recorded", summary, reply);
+    add_call_count(invocation, FLAG_REPLAY_ADAPTERS, "adapter_calls_replayed", summary, reply);
+    return summary;
+}
+
+bool command_run(const Invocation *invocation)
+{
+    CLEANUP(artifacts_close) Artifacts artifacts = {0};
+    Value request = value_null();
+    Error err;
+    bool prepared =
+        prepare(invocation, &request, &err) && artifacts_open(&artifacts, invocation, request, &err);
+    Value reply =
+        prepared ? workflow_submit(invocation, "/run", request) : service_failure(invocation->heap, &err);
+
+    bool written = artifacts_write(&artifacts, reply);
+    report_withheld(reply);
+    if (flag_is_on(invocation, FLAG_JSON))
+        print_json(stdout, summarise(invocation, reply), PRINT_INDENTED);
+    else if (field_is_true(reply, "ok"))
+        print_literal(stdout, summarise(invocation, reply));
+    else
+        report_failure(reply, stdout); /* Where AINL prints it. */
+    return written && field_is_true(reply, "ok");
+}
