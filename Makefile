@@ -25,37 +25,81 @@ SHARED := $(BUILD)/obj/shared.a
 PROGRAMS := $(BIN)/ainl-supervisor $(BIN)/ainl $(addprefix $(LIBEXEC)/ainl-,gateway broker store zygote)
 CONFINEMENT := -lseccomp -lcap
 
-.PHONY: all clean
+# Only for tests: a copy of the programs whose workers attack their sandbox, and the unit tests.
+HOSTILE := $(BUILD)/tests/hostile
+HOSTILE_ZYGOTE := $(HOSTILE)/libexec/ainl-supervisor/ainl-zygote
+HOSTILE_COPIES := $(filter-out $(HOSTILE_ZYGOTE) %/ainl,$(PROGRAMS:$(BUILD)/%=$(HOSTILE)/%))
+UNIT_TESTS := $(BUILD)/tests/unit
+
+.PHONY: all demo test test-programs lint install clean
 all: $(PROGRAMS)
 
-$(BIN)/ainl-supervisor: $(call objects,supervisor) $(SHARED)
-$(BIN)/ainl-supervisor: LIBS := -levent_core -ljson-c -lcap
+$(BIN)/ainl-supervisor: $(call objects,supervisor) $(BUILD)/obj/embedded/profiles.o $(SHARED)
+$(BIN)/ainl-supervisor: LIBS := -levent_core -ljson-c -lunistring -lcap
 $(BIN)/ainl: $(call objects,cli) $(SHARED)
-$(BIN)/ainl: LIBS := -lcurl -ljson-c -lunistring
+$(BIN)/ainl: LIBS := -lcurl -lunistring
 $(LIBEXEC)/ainl-gateway: $(call objects,gateway) $(SHARED)
 $(LIBEXEC)/ainl-gateway: LIBS := -lmicrohttpd -levent_core -ljson-c -lunistring $(CONFINEMENT)
-$(LIBEXEC)/ainl-broker: $(call objects,broker adapters) $(SHARED)
-$(LIBEXEC)/ainl-broker: LIBS := -lcurl -levent_core -ljson-c -lunistring $(CONFINEMENT)
+$(LIBEXEC)/ainl-broker: $(call objects,broker broker/egress adapters) $(SHARED)
+$(LIBEXEC)/ainl-broker: LIBS := -lcurl -lnettle -levent_core -ljson-c -lunistring $(CONFINEMENT)
 $(LIBEXEC)/ainl-store: $(call objects,broker/store) $(SHARED)
 $(LIBEXEC)/ainl-store: LIBS := -lsqlite3 -levent_core -ljson-c -lunistring $(CONFINEMENT)
 $(LIBEXEC)/ainl-zygote: $(call objects,worker worker/ainl worker/ainl/*) $(SHARED)
 $(LIBEXEC)/ainl-zygote: LIBS := -lnettle -lunistring $(CONFINEMENT)
-$(LIBEXEC)/ainl-zygote: PIE := $(ZYGOTE_LINKING)
+$(LIBEXEC)/ainl-zygote $(HOSTILE_ZYGOTE): PIE := $(ZYGOTE_LINKING)
+$(HOSTILE_ZYGOTE): $(call objects,tests/hostile) $(BUILD)/obj/worker/zygote.o $(BUILD)/obj/worker/sandbox.o $(SHARED)
+$(HOSTILE_ZYGOTE): LIBS := -lunistring $(CONFINEMENT)
+$(UNIT_TESTS): $(call objects,tests/unit) $(SHARED)
+$(UNIT_TESTS): LIBS := -ljson-c -lunistring
 
 # The children run under their own uids, so they must be executable whatever the builder's umask.
-$(PROGRAMS):
+$(PROGRAMS) $(HOSTILE_ZYGOTE) $(UNIT_TESTS):
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(MODE) $(or $(PIE),-pie) $(LINKING) $(LDFLAGS) -o $@ $^ $(LIBS) -lm
 	@chmod 755 $@
 
-# An archive, so that each program takes only the parts of lib/ and policy/ that it uses.
-$(SHARED): $(call objects,lib policy)
+# An archive, so that each program takes only the parts of the shared folders that it uses.
+$(SHARED): $(call objects,lib policy messages confine)
 	@rm -f $@
 	$(AR) rcs $@ $^
 
+COMPILE = $(CC) $(LANGUAGE) $(CPPFLAGS) $(WARNINGS) $(HARDENING) $(CFLAGS) $(MODE) -ffunction-sections
+
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
-	$(CC) $(LANGUAGE) $(CPPFLAGS) $(WARNINGS) $(HARDENING) $(CFLAGS) $(MODE) -ffunction-sections -MMD -MP -c -o $@ $<
+	$(COMPILE) -MMD -MP -c -o $@ $<
+
+$(BUILD)/obj/embedded/profiles.o: $(wildcard profiles/*.json)
+
+$(BUILD)/obj/embedded/%.o: scripts/embed lib/embedded.h
+	@mkdir -p $(@D)
+	scripts/embed embedded_$* $(sort $(filter-out scripts/embed lib/embedded.h,$^)) >$(@:.o=.c)
+	$(COMPILE) -c -o $@ $(@:.o=.c)
+
+$(HOSTILE_COPIES): $(HOSTILE)/%: $(BUILD)/%
+	install -D $< $@
+
+test-programs: all $(HOSTILE_ZYGOTE) $(HOSTILE_COPIES) $(UNIT_TESTS)
+
+demo:
+	@scripts/install-packages build demo
+	@$(MAKE) -s -j$$(nproc) all
+	@BUILD=$(BUILD) examples/demo/run
+
+test:
+	@scripts/install-packages build demo test
+	@$(MAKE) -s -j$$(nproc) test-programs
+	@BUILD=$(abspath $(BUILD)) scripts/run-tests tests/*.bats
+
+lint:
+	@scripts/install-packages build lint
+	@scripts/lint $(LANGUAGE)
+
+install: all
+	install -D -t $(DESTDIR)$(PREFIX)/bin $(filter $(BIN)/%,$(PROGRAMS))
+	install -D -t $(DESTDIR)$(PREFIX)/libexec/ainl-supervisor $(filter $(LIBEXEC)/%,$(PROGRAMS))
+	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/ainl-supervisor/profiles profiles/*.json
+	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/doc/ainl-supervisor README.md LICENSE docs/*.md
 
 clean:
 	rm -rf $(BUILD)

@@ -52,6 +52,12 @@ static inline bool str_ends(Str s, const char *suffix)
     return s.len >= strlen(suffix) && str_is(str_skip(s, s.len - strlen(suffix)), suffix);
 }
 
+/* Editors on Windows begin a UTF-8 file with a byte order mark. */
+static inline Str str_without_bom(Str s)
+{
+    return str_skip(s, str_starts(s, "\xEF\xBB\xBF") ? 3 : 0);
+}
+
 /* Equality that ignores ASCII case. */
 bool str_is_nocase(Str s, const char *text);
 

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "lib/error.h"
-#include "lib/protocol.h"
 #include "lib/value.h"
+#include "messages/protocol.h"
 #include "policy/grant.h"
 
 typedef struct Host {
@@ -20,6 +20,9 @@ typedef struct Host {
     Value withheld; /* Paths that the context firewall removed so far: a list of strings. A root. */
     int broker_fd;  /* Opened by the first call. */
 } Host;
+
+/* A worker's whole life: waits for its one request, and serves it. */
+noreturn void host_main(void);
 
 /*
  * Narrows the grant and budget for good, by the request's `policy`, `limits`, `allowed_adapters` and

@@ -1,0 +1,170 @@
+/* Driving libcurl's multi interface. Runs in the broker. */
+#include "broker/egress/egress.h"
+
+#include "broker/egress/endpoints.h"
+
+enum { IDLE_MS = 30000, CONNECTIONS_KEPT = 64, LOOKUP_GIVES_UP_MS = 30000 };
+
+#define TENANT_BUFFERS_MAX_BYTES (256 * MIB)
+
+static void act(Egress *egress, curl_socket_t fd, int readiness)
+{
+    int count = 0;
+    curl_multi_socket_action(egress->multi, fd, readiness, &count);
+    for (const CURLMsg *message; (message = curl_multi_info_read(egress->multi, &count));) {
+        char *transfer = NULL;
+        curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &transfer);
+        ((Transfer *)transfer)->done((Transfer *)transfer, message->data.result);
+    }
+}
+
+static void on_socket(int fd, short events, void *egress)
+{
+    act(egress, fd, (events & EV_READ ? CURL_CSELECT_IN : 0) | (events & EV_WRITE ? CURL_CSELECT_OUT : 0));
+}
+
+static void on_timer(int fd, short events, void *egress)
+{
+    (void)fd, (void)events;
+    act(egress, CURL_SOCKET_TIMEOUT, 0);
+}
+
+static int watch_socket(CURL *easy, curl_socket_t fd, int what, void *context, void *old_event)
+{
+    (void)easy;
+    Egress *egress = context;
+    struct event *event = NULL;
+    if (old_event)
+        event_free(old_event);
+    if (what != CURL_POLL_REMOVE) {
+        short events =
+            (short)(EV_PERSIST | (what & CURL_POLL_IN ? EV_READ : 0) | (what & CURL_POLL_OUT ? EV_WRITE : 0));
+        event = must(event_new(egress->loop, fd, events, on_socket, egress));
+        event_add(event, NULL);
+    }
+    curl_multi_assign(egress->multi, fd, event);
+    return 0;
+}
+
+static int set_timer(CURLM *multi, long delay_ms, void *context)
+{
+    (void)multi;
+    Egress *egress = context;
+    if (delay_ms < 0)
+        evtimer_del(egress->timer);
+    else
+        timer_start(egress->timer, delay_ms);
+    return 0;
+}
+
+static void on_idle(int fd, short events, void *context)
+{
+    (void)fd, (void)events;
+    Outlet *outlet = context;
+    if (curl_share_cleanup(outlet->share) == CURLSHE_OK) /* It refuses while a transfer uses it. */
+        outlet->share = NULL;
+}
+
+static CURLSH *share_new(void)
+{
+    CURLSH *share = must(curl_share_init());
+    if (curl_share_setopt(share, CURLSHOPT_SHARE, CURL_LOCK_DATA_CONNECT) ||
+        curl_share_setopt(share, CURLSHOPT_SHARE, CURL_LOCK_DATA_DNS) ||
+        curl_share_setopt(share, CURLSHOPT_SHARE, CURL_LOCK_DATA_SSL_SESSION))
+        fatal("libcurl cannot keep tenants' connections apart");
+    return share;
+}
+
+bool egress_begin(Transfer *transfer)
+{
+    Outlet *outlet = transfer->outlet;
+    if (!outlet->share)
+        outlet->share = share_new();
+    return curl_easy_setopt(transfer->easy, CURLOPT_SHARE, outlet->share) == CURLE_OK &&
+           curl_easy_setopt(transfer->easy, CURLOPT_PRIVATE, transfer) == CURLE_OK &&
+           curl_multi_add_handle(outlet->egress->multi, transfer->easy) == CURLM_OK;
+}
+
+void egress_end(Transfer *transfer)
+{
+    if (!transfer->easy)
+        return;
+    curl_multi_remove_handle(transfer->outlet->egress->multi, transfer->easy);
+    curl_easy_cleanup(transfer->easy);
+    transfer->easy = NULL;
+    timer_start(transfer->outlet->idle_timer, IDLE_MS);
+}
+
+Outlet *egress_outlet(Egress *egress, const Tenant *tenant)
+{
+    return &egress->outlets[tenant - egress->settings->tenants];
+}
+
+bool egress_is_listener(const Egress *egress, Address address, int port, const Address *local)
+{
+    /* Dialling the unspecified address reaches this machine; so does any address that is also our own end's.
+     */
+    bool this_machine = address_is_loopback(address) || (local && address_equal(*local, address));
+    return port == egress->listener_port &&
+           (address_equal(address, egress->listener) || address_is_unspecified(address) ||
+            (address_is_unspecified(egress->listener) && this_machine));
+}
+
+int egress_take_lookup(Outlet *outlet)
+{
+    for (int slot = 0; slot < LOOKUPS_PER_TENANT; slot++) {
+        if (outlet->lookup_busy_until_ms[slot] <= now_ms()) {
+            outlet->lookup_busy_until_ms[slot] = now_ms() + LOOKUP_GIVES_UP_MS;
+            return slot;
+        }
+    }
+    return -1;
+}
+
+void egress_release_lookup(Outlet *outlet, int slot)
+{
+    outlet->lookup_busy_until_ms[slot] = 0;
+}
+
+static void open_outlets(Egress *egress, json_object *secrets)
+{
+    const Settings *settings = egress->settings;
+    egress->outlets = must(calloc(settings->tenant_count + 1, sizeof(Outlet)));
+    for (size_t i = 0; i < settings->tenant_count; i++) {
+        Outlet *outlet = &egress->outlets[i];
+        *outlet = (Outlet){.egress = egress,
+                           .buffers = budget_of_bytes(TENANT_BUFFERS_MAX_BYTES),
+                           .idle_timer = must(evtimer_new(egress->loop, on_idle, outlet))};
+        secrets_load(&outlet->secrets, json_object_object_get(secrets, settings->tenants[i].name));
+        secrets_load(&outlet->secrets, json_object_object_get(secrets, ""));
+    }
+}
+
+Egress *egress_new(struct event_base *loop, const Settings *settings)
+{
+    if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
+        fatal("cannot start libcurl");
+    json_object *own = settings_get(settings, "broker");
+    json_object *listener = settings_get(settings, "listener");
+    Egress *egress = must(malloc(sizeof *egress));
+    *egress = (Egress){
+        .loop = loop,
+        .settings = settings,
+        .multi = must(curl_multi_init()),
+        .timer = must(evtimer_new(loop, on_timer, egress)),
+        .ca_bundle = document_str(json_object_object_get(own, "ca_bundle")),
+        .listener_port = json_object_get_int(json_object_object_get(listener, "port")),
+    };
+    if (listener &&
+        !address_parse(document_str(json_object_object_get(listener, "address")), &egress->listener))
+        fatal("the listener's address is unreadable");
+    if (curl_multi_setopt(egress->multi, CURLMOPT_SOCKETFUNCTION, watch_socket) ||
+        curl_multi_setopt(egress->multi, CURLMOPT_SOCKETDATA, egress) ||
+        curl_multi_setopt(egress->multi, CURLMOPT_TIMERFUNCTION, set_timer) ||
+        curl_multi_setopt(egress->multi, CURLMOPT_TIMERDATA, egress) ||
+        curl_multi_setopt(egress->multi, CURLMOPT_MAXCONNECTS, (long)CONNECTIONS_KEPT))
+        fatal("cannot set up libcurl");
+    endpoints_prepare(settings);
+    open_outlets(egress, json_object_object_get(own, "secrets"));
+    return egress;
+}

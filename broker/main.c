@@ -1,0 +1,121 @@
+/*
+ * ainl-broker: the only way out for a run. It has the network, the operator's secrets and a read-only view of
+ * the resolver's and the TLS library's files. It cannot listen, write a file or start a process.
+ */
+#include "broker/broker.h"
+
+#include "broker/egress/egress.h"
+#include "confine/confine.h"
+#include "confine/filter.h"
+#include "messages/child.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+
+#define THREAD_FLAGS                                                                                         \
+    (CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD | CLONE_SYSVSEM | CLONE_SETTLS |       \
+     CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID)
+
+static const SyscallRule broker_rules[] = {
+    ALLOW_IF(socket, ARG_IS(0, AF_INET)),
+    ALLOW_IF(socket, ARG_IS(0, AF_INET6)),
+    REFUSE_IF(socket, EACCES,
+              ARG_IS(0, AF_UNIX)), /* The resolver tries nscd, and asks netlink for interfaces. */
+    REFUSE_IF(socket, EACCES, ARG_IS(0, AF_NETLINK)),
+    ALLOW_IF(socketpair, ARG_IS(0, AF_UNIX), ARG_MASKED(1, 0xF, SOCK_STREAM)),
+    ALLOW(connect),
+    ALLOW(getsockname),
+    ALLOW(getpeername),
+    ALLOW(getsockopt),
+    ALLOW(setsockopt),
+    ALLOW(sendto),
+    ALLOW(sendmmsg),
+    ALLOW(recvfrom),
+    ALLOW(poll),
+    ALLOW(ppoll),
+    ALLOW(pipe2),
+    ALLOW(eventfd2),
+    ALLOW_IF(ioctl, ARG_IS(1, FIONREAD)),
+    /* libcurl resolves each name in a thread. clone3's flags cannot be inspected, so glibc must fall back. */
+    REFUSE(clone3, ENOSYS),
+    ALLOW_IF(clone, ARG_IS(0, THREAD_FLAGS)),
+    ALLOW_IF(mmap, ARG_MASKED(2, PROT_EXEC, 0), ARG_MASKED(3, MAP_TYPE, MAP_PRIVATE)),
+    REFUSE_IF(mmap, EACCES, ARG_MASKED(2, PROT_EXEC, PROT_EXEC)), /* A name-service module does not load. */
+    ALLOW_IF(mprotect, ARG_MASKED(2, PROT_EXEC, 0)),
+    ALLOW(madvise),
+    ALLOW(set_robust_list),
+    ALLOW(rseq),
+    ALLOW(rt_sigaction),
+    ALLOW(rt_sigprocmask),
+    ALLOW(exit),
+    ALLOW(sched_getaffinity),
+    ALLOW(sched_yield),
+    ALLOW(getpid),
+    ALLOW(gettid),
+    ALLOW(getuid),
+    ALLOW(geteuid),
+    ALLOW(getgid),
+    ALLOW(getegid),
+    ALLOW(uname),
+    ALLOW(sysinfo),
+    ALLOW(time),
+    {0},
+};
+
+/* resolv.conf is often a link into /run, and is replaced rather than rewritten, so whole folders are shown.
+ */
+static const char *const readable[] = {"/etc", "/run/systemd/resolve", "/run/resolvconf",
+                                       "/run/NetworkManager", NULL};
+
+static void on_gateway_closed(void *broker, bool misbehaved)
+{
+    (void)misbehaved;
+    ((Broker *)broker)->gateway = NULL;
+}
+
+static bool on_link(void *owner, Message *message)
+{
+    static const Handler handlers[MSG_COUNT] = {[MSG_SESSION] = {session_open}};
+    static const Peer gateway = {handlers, on_gateway_closed};
+    Broker *broker = owner;
+    if (message->fds[0] < 0)
+        fatal("out of descriptors");
+    if (message->head.number == ROLE_STORE) {
+        store_client_link(&broker->store, broker->loop, take_fd(&message->fds[0]));
+    } else {
+        channel_close(&broker->gateway);
+        broker->gateway = channel_open(broker->loop, take_fd(&message->fds[0]), &gateway, broker);
+    }
+    return true;
+}
+
+int main(int argc, char **argv)
+{
+    static const Handler handlers[MSG_COUNT] = {[MSG_LINK] = {on_link},
+                                                [MSG_COMMAND_STARTED] = {command_on_started},
+                                                [MSG_COMMAND_ENDED] = {command_on_ended}};
+    static const Peer supervisor = {handlers, child_on_orphaned};
+    static Broker broker;
+
+    Buf settings = {0};
+    unsigned layers = child_begin(argc, argv, &settings);
+    broker.settings = settings_parse(buf_str(&settings));
+    buf_free(&settings);
+    broker.loop = must(event_base_new());
+    store_client_init(&broker.store);
+    broker.egress = egress_new(broker.loop, &broker.settings);
+
+    confine_enter(&(Confinement){
+        .layers = layers,
+        .files.readable = readable,
+        .connects = true,
+        .syscalls =
+            (const SyscallRule *[]){filter_base, filter_event_loop, filter_file_reading, broker_rules, NULL},
+    });
+    child_ready();
+    broker.supervisor = channel_open(broker.loop, CONTROL_FD, &supervisor, &broker);
+    return event_base_dispatch(broker.loop);
+}

@@ -1,0 +1,132 @@
+/* Building and loading seccomp filters, and the rules that several processes share. */
+#include "confine/filter.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+const SyscallRule filter_base[] = {
+    ALLOW(recvmsg),
+    ALLOW(writev),
+    ALLOW(brk),
+    ALLOW_IF(mmap, ARG_MASKED(2, PROT_EXEC, 0), ARG_IS(3, MAP_PRIVATE | MAP_ANONYMOUS)),
+    ALLOW(mremap),
+    ALLOW(munmap),
+    ALLOW_IF(madvise, ARG_IS(2, MADV_DONTNEED)),
+    ALLOW_IF(madvise, ARG_IS(2, MADV_HUGEPAGE)),
+    ALLOW_IF(madvise, ARG_IS(2, MADV_POPULATE_WRITE)),
+    ALLOW(clock_gettime),
+    ALLOW(clock_nanosleep),
+    ALLOW(restart_syscall),
+    ALLOW(getrandom),
+    ALLOW(exit_group),
+#ifdef __SANITIZE_ADDRESS__
+    /* What the sanitizers need in order to run and to print a report. Never in a shipped build. */
+    ALLOW_IF(mmap, ARG_MASKED(2, PROT_EXEC, 0), ARG_MASKED(3, MAP_ANONYMOUS, MAP_ANONYMOUS)),
+    ALLOW_IF(mprotect, ARG_MASKED(2, PROT_EXEC, 0)),
+    ALLOW(madvise),
+    ALLOW(sigaltstack),
+    ALLOW(getpid),
+    ALLOW(gettid),
+    ALLOW(futex),
+    ALLOW(sched_yield),
+    ALLOW(rt_sigaction),
+    ALLOW(rt_sigprocmask),
+    ALLOW(rt_sigreturn),
+    ALLOW(write),
+    ALLOW(sched_getaffinity),
+    ALLOW_IF(prlimit64, ARG_IS(0, 0)),
+    REFUSE_IF(ioctl, ENOTTY, ARG_IS(1, TCGETS)),
+#endif
+    {0},
+};
+
+const SyscallRule filter_event_loop[] = {
+    ALLOW(epoll_ctl),
+    ALLOW(epoll_wait),
+    ALLOW(epoll_pwait),
+    ALLOW(epoll_pwait2),
+    ALLOW(read),
+    ALLOW(write),
+    ALLOW(sendmsg),
+    ALLOW(shutdown),
+    ALLOW(close),
+    ALLOW(gettimeofday),
+    ALLOW(futex),
+    ALLOW_IF(ioctl, ARG_IS(1, FIONBIO)),
+    ALLOW_IF(fcntl, ARG_IS(1, F_DUPFD_CLOEXEC)),
+    ALLOW_IF(fcntl, ARG_IS(1, F_GETFD)),
+    ALLOW_IF(fcntl, ARG_IS(1, F_SETFD)),
+    ALLOW_IF(fcntl, ARG_IS(1, F_GETFL)),
+    ALLOW_IF(fcntl, ARG_IS(1, F_SETFL)),
+    {0},
+};
+
+const SyscallRule filter_file_reading[] = {
+    ALLOW_IF(openat, ARG_MASKED(2, O_ACCMODE | O_CREAT | O_TRUNC, O_RDONLY)),
+    ALLOW(fstat),
+    ALLOW(stat),
+    ALLOW(lstat),
+    ALLOW(newfstatat),
+    ALLOW(statx),
+    ALLOW(access),
+    ALLOW(faccessat),
+    ALLOW(lseek),
+    ALLOW(pread64),
+    ALLOW(getdents64),
+    {0},
+};
+
+static void release_filter(scmp_filter_ctx *filter)
+{
+    seccomp_release(*filter);
+}
+
+static int add_rules(scmp_filter_ctx filter, const SyscallRule *rule)
+{
+    int result = 0;
+    for (; rule->action && result == 0; rule++) {
+        unsigned count = rule->conditions[1].op ? 2 : rule->conditions[0].op ? 1 : 0;
+        result = seccomp_rule_add_array(filter, rule->action, rule->number, count, rule->conditions);
+    }
+    return result;
+}
+
+bool filter_compile(const SyscallRule *const *lists, Buf *program, Error *err)
+{
+    CLEANUP(release_filter) scmp_filter_ctx filter = seccomp_init(SCMP_ACT_KILL_PROCESS);
+    AUTO_CLOSE int file = memfd_create("filter", MFD_CLOEXEC);
+    if (!filter || file < 0)
+        return error_set(err, ERR_INTERNAL,
+                         "this kernel has no seccomp filters, and nothing runs without them");
+    int result = seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS);
+    for (; *lists && result == 0; lists++)
+        result = add_rules(filter, *lists);
+    if (result == 0)
+        result = seccomp_export_bpf(filter, file);
+    errno = -result;
+    return (result == 0 && lseek(file, 0, SEEK_SET) == 0 &&
+            buf_read_fd(program, file, BPF_MAXINSNS * sizeof(struct sock_filter))) ||
+           error_from_errno(err, "build the seccomp filter");
+}
+
+bool filter_stack(Str program)
+{
+    struct sock_fprog filter = {.len = (unsigned short)(program.len / sizeof(struct sock_filter)),
+                                .filter = (void *)program.ptr};
+    return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC, &filter) == 0;
+}
+
+bool filter_load(const SyscallRule *const *lists, Error *err)
+{
+    AUTO_BUF Buf program = {0};
+    if (!filter_compile(lists, &program, err))
+        return false;
+    return (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && filter_stack(buf_str(&program))) ||
+           error_from_errno(err, "load the seccomp filter");
+}

@@ -1,0 +1,28 @@
+/* One HTTP request and its reply, as the routes see it. */
+#pragma once
+
+#include "gateway/gateway.h"
+
+typedef struct Exchange {
+    Gateway *gateway;
+    Account *account; /* The caller's. */
+    const char *method;
+    const char *path; /* Still percent-encoded. */
+    Buf body;
+} Exchange;
+
+/* A header's value, or NULL. */
+const char *exchange_header(const Exchange *exchange, const char *name);
+
+/* A route replies exactly once, at once or later. Until then the exchange stays valid; afterwards it is not.
+ */
+void exchange_reply(Exchange *exchange, unsigned status, Str json);
+
+/* A refusal that is the gateway's own: {"detail": sentence, "code": code}. */
+typedef struct {
+    unsigned status; /* Zero: nothing is refused. */
+    const char *code;
+    const char *detail;
+} Refusal;
+
+void exchange_refuse(Exchange *exchange, Refusal refusal);

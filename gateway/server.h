@@ -1,0 +1,7 @@
+/* The HTTP server: connections, and the limits on what a client can make us hold or wait for. */
+#pragma once
+
+#include "gateway/gateway.h"
+
+/* Takes `listener`. Each whole request goes to routes_serve. Fatal on failure. */
+void server_start(Gateway *gateway, int listener);

@@ -1,0 +1,31 @@
+/*
+ * The body of MSG_SETTINGS, as the gateway, broker and store read it. The supervisor has checked all of it,
+ * and sends each child only the members that it needs:
+ *
+ *   flags, config     the command line's profile and hosts, and --config: both apply to every tenant
+ *   tenants           each tenant's own document, in order of name
+ *   enabled, allowed  AdapterSets, from the flags and the environment
+ *   listener          {address, port}, unless it is a Unix socket
+ *   max_workers, quiet
+ *   broker            for the broker alone: {ca_bundle, ptc_runner: {url, metrics_path, mock, command, ...}}
+ */
+#pragma once
+
+#include "policy/tenant.h"
+
+typedef struct {
+    json_object *document;
+    Tenant *tenants; /* Sorted by name. */
+    size_t tenant_count;
+} Settings;
+
+/* Fatal if the text is not what the supervisor writes. */
+Settings settings_parse(Str text);
+
+/* NULL if there is no such tenant. */
+const Tenant *settings_tenant(const Settings *settings, Str name);
+
+static inline json_object *settings_get(const Settings *settings, const char *key)
+{
+    return json_object_object_get(settings->document, key);
+}

@@ -1,0 +1,97 @@
+/* Encoding requests to the store, and waiting for its answers. */
+#include "messages/store.h"
+
+struct StoreRequest {
+    STAILQ_ENTRY(StoreRequest) link;
+    StoreDone *done;
+    void *context;
+};
+
+/* A field is eight bytes: the number, or the length of the text that follows. */
+void fields_write(Buf *out, const Field *fields, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        int64_t word = fields[i].text.ptr ? (int64_t)fields[i].text.len : fields[i].number;
+        buf_add_bytes(out, &word, sizeof word);
+        buf_add(out, fields[i].text);
+    }
+}
+
+bool fields_read(Str bytes, const char *kinds, Field fields[FIELDS_MAX])
+{
+    for (size_t i = 0; kinds[i]; i++) {
+        int64_t word = 0;
+        if (bytes.len < sizeof word)
+            return false;
+        memcpy(&word, bytes.ptr, sizeof word);
+        bytes = str_skip(bytes, sizeof word);
+        if (kinds[i] == 't' && (uint64_t)word > bytes.len)
+            return false;
+        fields[i] = kinds[i] == 't' ? (Field){.text = str_slice(bytes, 0, (size_t)word)} : FIELD_NUMBER(word);
+        bytes = str_skip(bytes, fields[i].text.len);
+    }
+    return bytes.len == 0;
+}
+
+static void answer_first(StoreClient *client, CallStatus status, Str text)
+{
+    AUTO_FREE StoreRequest *request = STAILQ_FIRST(&client->pending);
+    STAILQ_REMOVE_HEAD(&client->pending, link);
+    if (request->done)
+        request->done(request->context, status, text);
+}
+
+static bool on_result(void *owner, Message *message)
+{
+    StoreClient *client = owner;
+    int64_t status = message->head.number;
+    if (STAILQ_EMPTY(&client->pending) || status < 0 || status >= CALL_STATUS_COUNT)
+        return false;
+    answer_first(client, (CallStatus)status, message->body);
+    return true;
+}
+
+static void on_closed(void *owner, bool misbehaved)
+{
+    (void)misbehaved;
+    StoreClient *client = owner;
+    client->channel = NULL;
+    while (!STAILQ_EMPTY(&client->pending))
+        answer_first(client, CALL_FAILED,
+                     STR("the store stopped; the operation may or may not have taken effect"));
+}
+
+void store_client_init(StoreClient *client)
+{
+    client->channel = NULL;
+    STAILQ_INIT(&client->pending);
+}
+
+void store_client_link(StoreClient *client, struct event_base *loop, int fd)
+{
+    static const Handler handlers[MSG_COUNT] = {[MSG_STORE_RESULT] = {on_result}};
+    static const Peer peer = {handlers, on_closed};
+    channel_close(&client->channel);
+    on_closed(client, false);
+    client->channel = channel_open(loop, fd, &peer, client);
+}
+
+StoreRequest *store_ask(StoreClient *client, StoreOperation operation, const Field *fields, size_t count,
+                        StoreDone *done, void *context)
+{
+    AUTO_BUF Buf body = {0};
+    fields_write(&body, fields, count);
+    if (body.failed ||
+        !channel_send(client->channel,
+                      &(Message){.type = MSG_STORE, .head.number = operation, .body = buf_str(&body)}))
+        return NULL;
+    StoreRequest *request = must(malloc(sizeof *request));
+    *request = (StoreRequest){.done = done, .context = context};
+    STAILQ_INSERT_TAIL(&client->pending, request, link);
+    return request;
+}
+
+void store_forget(StoreRequest *request)
+{
+    request->done = NULL;
+}

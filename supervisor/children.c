@@ -1,0 +1,273 @@
+/*
+ * Starting, linking and restarting the gateway, broker, store and zygote. Runs in the supervisor, and
+ * distrusts them all: the tables below are everything that each can ask of it, and no message has a body.
+ */
+#include "supervisor/supervisor.h"
+
+#include "confine/confine.h"
+#include "lib/files.h"
+#include "lib/log.h"
+#include "supervisor/spawn.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+enum { RESTART_DELAY_MIN_MS = 50, RESTART_DELAY_MAX_MS = 5000, HEALTHY_AFTER_MS = 10000 };
+
+static const char *const names[ROLE_COUNT] = {
+    [ROLE_GATEWAY] = "ainl-gateway",
+    [ROLE_BROKER] = "ainl-broker",
+    [ROLE_STORE] = "ainl-store",
+    [ROLE_ZYGOTE] = "ainl-zygote",
+};
+
+/* Who gets a socket to whom. */
+static const Role links[][2] = {
+    {ROLE_BROKER, ROLE_STORE}, {ROLE_GATEWAY, ROLE_BROKER}, {ROLE_GATEWAY, ROLE_ZYGOTE}};
+
+static void start(Post *post);
+
+static void link_posts(const Post *first, const Post *second)
+{
+    int pair[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) < 0)
+        fatal("cannot link %s to %s: %s", names[first->role], names[second->role], strerror(errno));
+    channel_send(first->holder->channel,
+                 &(Message){.type = MSG_LINK, .head.number = second->role, .fds = {pair[0]}});
+    channel_send(second->holder->channel,
+                 &(Message){.type = MSG_LINK, .head.number = first->role, .fds = {pair[1]}});
+    close(pair[0]);
+    close(pair[1]);
+}
+
+static bool is_ready(const Post *post)
+{
+    return post->holder && post->holder->ready;
+}
+
+static bool all_ready(const Supervisor *supervisor)
+{
+    for (Role role = 0; role < ROLE_COUNT; role++)
+        if (supervisor->posts[role].program_fd >= 0 && !is_ready(&supervisor->posts[role]))
+            return false;
+    return true;
+}
+
+static void open_for_requests(Supervisor *supervisor)
+{
+    supervisor->serving = true;
+    if (supervisor->config.check_only) {
+        event_base_loopbreak(supervisor->loop);
+        return;
+    }
+    channel_send(supervisor->posts[ROLE_GATEWAY].holder->channel,
+                 &(Message){.type = MSG_LISTENER, .fds = {supervisor->listener.fd}});
+    LOG_EVENT(LOG_ROUTINE, "ready", LOG_TEXT("listen", supervisor->listener.name),
+              LOG_TEXT("profile", supervisor->config.profile_name));
+}
+
+static bool on_ready(void *owner, Message *message)
+{
+    (void)message;
+    Child *child = owner;
+    Supervisor *supervisor = child->post->supervisor;
+    if (child->ready)
+        return false;
+    child->ready = true;
+    for (size_t i = 0; i < COUNT_OF(links); i++) {
+        Post *first = &supervisor->posts[links[i][0]];
+        Post *second = &supervisor->posts[links[i][1]];
+        if ((child->post == first || child->post == second) && is_ready(first) && is_ready(second))
+            link_posts(first, second);
+    }
+    if (supervisor->serving ? child->post->role == ROLE_GATEWAY : all_ready(supervisor))
+        open_for_requests(supervisor);
+    return true;
+}
+
+static bool on_watch(void *owner, Message *message)
+{
+    watch_start(((Child *)owner)->post->supervisor, take_fd(&message->fds[0]), message->head.watch);
+    return true;
+}
+
+/* The old zygote loses its post, but lives on until its last worker has gone. */
+static bool on_rotate(void *owner, Message *message)
+{
+    (void)message;
+    Child *old = owner;
+    if (old->post->holder != old || !old->ready)
+        return false;
+    start(old->post);
+    return true;
+}
+
+static bool on_command_start(void *owner, Message *message)
+{
+    return command_start(((Child *)owner)->post->supervisor, message->head.command.id,
+                         message->head.command.kill_at_ms);
+}
+
+static bool on_command_stop(void *owner, Message *message)
+{
+    command_stop(((Child *)owner)->post->supervisor, message->head.number);
+    return true;
+}
+
+/* Whether it is exiting or has lied, it is finished. Its exit brings the restart. */
+static void on_closed(void *owner, bool misbehaved)
+{
+    Child *child = owner;
+    child->channel = NULL;
+    child->ready = false;
+    if (misbehaved)
+        LOG_EVENT(LOG_TROUBLE, "child_misbehaved", LOG_TEXT("child", names[child->post->role]));
+    kill(child->pid, SIGKILL);
+}
+
+static const Handler handlers[ROLE_COUNT][MSG_COUNT] = {
+    [ROLE_GATEWAY] = {[MSG_READY] = {on_ready}},
+    [ROLE_BROKER] = {[MSG_READY] = {on_ready},
+                     [MSG_COMMAND_START] = {on_command_start},
+                     [MSG_COMMAND_STOP] = {on_command_stop}},
+    [ROLE_STORE] = {[MSG_READY] = {on_ready}},
+    [ROLE_ZYGOTE] = {[MSG_READY] = {on_ready}, [MSG_WATCH_PIDFD] = {on_watch}, [MSG_ROTATE] = {on_rotate}},
+};
+
+static noreturn void execute(const Post *post, int control)
+{
+    int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    int program = spawn_arrange_fds((int[]){null, null, STDERR_FILENO, [CONTROL_FD] = control},
+                                    CONTROL_FD + 1, post->program_fd);
+    if (post->supervisor->layers & LAYER_NAMESPACES)
+        spawn_pass_on_capabilities();
+    fexecve(program, (char *[]){(char *)names[post->role], NULL}, (char *[]){NULL});
+    fatal("cannot execute %s: %s", names[post->role], strerror(errno));
+}
+
+/* Returns the child's pid, or -1. The store inherits its folder, since its uid may not reach it by path. */
+static pid_t launch(const Post *post, int control, Error *err)
+{
+    const Supervisor *supervisor = post->supervisor;
+    Identity identity = {.layers = supervisor->layers,
+                         .uid = supervisor->config.first_uid + post->role,
+                         .shares_network = post->role == ROLE_BROKER};
+    if (post->role == ROLE_STORE && fchdir(supervisor->store_folder) < 0)
+        fatal("cannot enter the store's folder: %s", strerror(errno));
+    pid_t pid = -1;
+    bool ok = spawn_fork(&identity, &pid, err);
+    if (pid == 0 && !ok)
+        fatal("%s", err->message);
+    if (pid == 0)
+        execute(post, control);
+    if (chdir("/") < 0)
+        fatal("cannot leave the working folder: %s", strerror(errno));
+    return ok ? pid : -1;
+}
+
+/* At once the first time; then with a delay that doubles until the child has stayed up for a while. */
+static void restart_later(Post *post, const char *cause)
+{
+    if (!post->supervisor->serving)
+        fatal("%s could not start (%s)", names[post->role], cause);
+    if (now_ms() - post->started_ms > HEALTHY_AFTER_MS)
+        post->restart_delay_ms = 0;
+    LOG_EVENT(LOG_TROUBLE, "child_restart", LOG_TEXT("child", names[post->role]), LOG_TEXT("cause", cause),
+              LOG_NUMBER("delay_ms", post->restart_delay_ms));
+    timer_start(post->restart_timer, post->restart_delay_ms);
+    post->restart_delay_ms =
+        min_i64(max_i64(2 * post->restart_delay_ms, RESTART_DELAY_MIN_MS), RESTART_DELAY_MAX_MS);
+}
+
+static void start(Post *post)
+{
+    Supervisor *supervisor = post->supervisor;
+    post->holder = NULL;
+    post->started_ms = now_ms();
+    Error err;
+    int pair[2] = {-1, -1};
+    bool paired = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) == 0 ||
+                  error_from_errno(&err, "make a socket");
+    AUTO_CLOSE int ours = pair[0];
+    AUTO_CLOSE int theirs = pair[1];
+    pid_t pid = paired ? launch(post, theirs, &err) : -1;
+    if (pid < 0) {
+        restart_later(post, err.message);
+        return;
+    }
+    Child *child = must(malloc(sizeof *child));
+    *child = (Child){.post = post,
+                     .pid = pid,
+                     .channel = channel_open(supervisor->loop, take_fd(&ours), &post->peer, child)};
+    LIST_INSERT_HEAD(&supervisor->children, child, link);
+    post->holder = child;
+    AUTO_JSON json_object *settings = config_settings_for(&supervisor->config, post->role);
+    channel_send(
+        child->channel,
+        &(Message){.type = MSG_SETTINGS, .head.number = supervisor->layers, .body = document_text(settings)});
+}
+
+static void on_restart_due(int fd, short events, void *post)
+{
+    (void)fd, (void)events;
+    start(post);
+}
+
+/* The children lie in ../libexec/ainl-supervisor, in the build tree as when installed. */
+static int open_program(Role role)
+{
+    AUTO_FREE char *self = must(realpath("/proc/self/exe", NULL));
+    AUTO_FREE char *path = text_format("%.*s/../libexec/ainl-supervisor/%s", (int)(strrchr(self, '/') - self),
+                                       self, names[role]);
+    int fd = open(path, O_PATH | O_CLOEXEC);
+    if (fd < 0)
+        fatal("cannot open %s: %s", path, strerror(errno));
+    return fd;
+}
+
+void children_start(Supervisor *supervisor)
+{
+    for (Role role = 0; role < ROLE_COUNT; role++) {
+        Post *post = &supervisor->posts[role];
+        *post = (Post){
+            .supervisor = supervisor,
+            .role = role,
+            .peer = {handlers[role], on_closed},
+            .program_fd = role != ROLE_STORE || supervisor->store_folder >= 0 ? open_program(role) : -1,
+            .restart_timer = must(evtimer_new(supervisor->loop, on_restart_due, post)),
+        };
+        if (post->program_fd >= 0)
+            start(post);
+    }
+}
+
+void children_on_exit(Supervisor *supervisor, pid_t pid, int status)
+{
+    Child *child = LIST_FIRST(&supervisor->children);
+    while (child && child->pid != pid)
+        child = LIST_NEXT(child, link);
+    if (!child)
+        return;
+    Post *post = child->post;
+    bool held_post = post->holder == child;
+    LIST_REMOVE(child, link);
+    channel_close(&child->channel);
+    free(child);
+    if (!held_post)
+        return;
+    post->holder = NULL;
+    if (post->role == ROLE_BROKER)
+        command_stop_all(supervisor);
+    AUTO_FREE char *cause = WIFSIGNALED(status) ? text_format("SIG%s", sigabbrev_np(WTERMSIG(status)))
+                                                : text_format("exit status %d", WEXITSTATUS(status));
+    restart_later(post, cause);
+}
+
+void children_stop(Supervisor *supervisor)
+{
+    Child *child = NULL;
+    LIST_FOREACH (child, &supervisor->children, link)
+        kill(child->pid, SIGKILL);
+}

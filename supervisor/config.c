@@ -1,0 +1,155 @@
+/* Reading the configuration. Runs in the supervisor, on the operator's input only. */
+#include "supervisor/config.h"
+
+#include "lib/files.h"
+#include "lib/log.h"
+#include "lib/options.h"
+#include "policy/profile.h"
+#include "supervisor/config_adapters.h"
+#include "supervisor/config_files.h"
+#include "supervisor/config_secrets.h"
+
+#define DEFAULT_PROFILE "sandbox_network_restricted"
+
+enum { DEFAULT_FIRST_UID = 60900, DEFAULT_MAX_WORKERS = 2048 };
+
+enum { PROFILE, LISTEN, STATE_DIR, CONFIG, ALLOW_HOST, ENABLE_ADAPTER, QUIET, CHECK };
+
+static const Option options[] = {
+    [PROFILE] = {"profile", "NAME|FILE",
+                 "security profile (default: $AINL_SECURITY_PROFILE, else " DEFAULT_PROFILE ")"},
+    [LISTEN] = {"listen", "HOST:PORT|unix:PATH", "where to serve HTTP (default: 127.0.0.1:8770)"},
+    [STATE_DIR] = {"state-dir", "DIR", "where the store is kept"},
+    [CONFIG] = {"config", "FILE", "JSON settings that apply to every tenant"},
+    [ALLOW_HOST] = {"http-allow-host", "HOST[:PORT]", "a host that workflows may call; repeatable"},
+    [ENABLE_ADAPTER] = {"enable-adapter", "NAME",
+                        "turn on an optional adapter, such as ptc_runner; repeatable"},
+    [QUIET] = {"quiet", NULL, "log trouble only"},
+    [CHECK] = {"check", NULL, "check the configuration and the sandbox, print the layers in force, and exit"},
+};
+
+static const Usage usage = {"ainl-supervisor [OPTION]...",
+                            "Serves AINL workflows over HTTP, each run in a fresh confined process.", options,
+                            COUNT_OF(options)};
+
+typedef struct {
+    const char *last[COUNT_OF(options)]; /* The value of each option that was given. */
+    json_object *flags;                  /* What the flags grant, as a configuration document. */
+    AdapterSet enabled;
+} CommandLine;
+
+static void on_option(void *context, size_t index, const char *value)
+{
+    CommandLine *line = context;
+    line->last[index] = value ? value : "true";
+    if (index == ALLOW_HOST)
+        document_append_text(line->flags, "allow_hosts", str_from(value));
+    if (index == ENABLE_ADAPTER)
+        line->enabled |= config_adapter_to_enable(value);
+}
+
+static const char *chosen_profile(const CommandLine *line)
+{
+    if (line->last[PROFILE])
+        return line->last[PROFILE];
+    const char *name = config_variable("AINL_SECURITY_PROFILE");
+    if (name || !option_is_true(getenv("AINL_STRICT_MODE")))
+        return name;
+    name = config_variable("AINL_STRICT_PROFILE");
+    return name ? name : "consumer_secure_default";
+}
+
+static char *chosen_state_dir(const CommandLine *line)
+{
+    const char *named = line->last[STATE_DIR] ? line->last[STATE_DIR] : config_variable("STATE_DIRECTORY");
+    if (named || geteuid() == 0)
+        return must(strdup(named ? named : "/var/lib/ainl-supervisor"));
+    return user_state_path("ainl-supervisor");
+}
+
+/* Removes a key that is the server's own, and so not part of a tenant's configuration. */
+static int64_t take_count(json_object *document, const char *path, const char *key, int64_t fallback,
+                          int64_t most)
+{
+    json_object *value = NULL;
+    int64_t count = fallback;
+    Error err;
+    if (json_object_object_get_ex(document, key, &value) &&
+        (!expect_count(value, key, &count, &err) || count < 1 || count > most))
+        fatal("%s: %s must be a whole number from 1 to %lld", path, key, (long long)most);
+    json_object_object_del(document, key);
+    return count;
+}
+
+static void take_server_keys(Config *config, json_object *document, const char *path)
+{
+    int64_t machine_bytes = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    config->first_uid = (uid_t)take_count(document, path, "first_uid", DEFAULT_FIRST_UID, INT32_MAX / 2);
+    config->max_total_memory_bytes =
+        take_count(document, path, "max_total_memory_bytes", machine_bytes / 2, INT64_MAX);
+    document_set_int(config->settings, "max_workers",
+                     take_count(document, path, "max_workers", DEFAULT_MAX_WORKERS, 100000));
+
+    json_object *ca_file = NULL;
+    if (json_object_object_get_ex(document, "ca_file", &ca_file)) {
+        AUTO_BUF Buf bundle = config_file_beside(path, "ca_file", ca_file);
+        document_set_text(json_object_object_get(config->settings, "broker"), "ca_bundle", buf_str(&bundle));
+        json_object_object_del(document, "ca_file");
+    }
+}
+
+static void load_grant(Config *config, const CommandLine *line)
+{
+    const char *path = line->last[CONFIG];
+    json_object *document =
+        document_set(config->settings, "config", path ? config_file_read(path) : document_new());
+    take_server_keys(config, document, path);
+    config_secrets_take(config, document, path, "");
+
+    config->profile_name = chosen_profile(line);
+    if (!config->profile_name && !json_object_object_get_ex(document, "profile", NULL))
+        config->profile_name = DEFAULT_PROFILE;
+    if (config->profile_name)
+        document_set(line->flags, "profile", config_file_profile(config->profile_name, NULL));
+    else
+        config->profile_name = must(strdup(document_str(json_object_object_get(document, "profile")).ptr));
+
+    Error err;
+    if (!tenant_apply(&config->server, line->flags, &err))
+        fatal("--http-allow-host: %s", err.message);
+    config_file_apply(&config->server, document, path);
+}
+
+Config config_load(int argc, char **argv)
+{
+    Config config = {.settings = document_new(), .server = tenant_new(SOLE_TENANT)};
+    CommandLine line = {.flags = document_set(config.settings, "flags", document_new())};
+    int operand = options_parse(&usage, argc, argv, on_option, &line);
+    if (operand < argc)
+        options_refuse(&usage, "unexpected argument '%s'", argv[operand]);
+
+    config.listen = line.last[LISTEN] ? line.last[LISTEN] : "127.0.0.1:8770";
+    config.state_dir = chosen_state_dir(&line);
+    config.check_only = option_is_true(line.last[CHECK]);
+    if (option_is_true(line.last[QUIET])) {
+        document_set(config.settings, "quiet", json_object_new_boolean(true));
+        log_be_quiet();
+    }
+    document_set(document_set(config.settings, "broker", document_new()), "secrets", document_new());
+    load_grant(&config, &line);
+    config_adapters_load(&config, line.enabled);
+    document_set(document_set(config.settings, "tenants", document_new()), SOLE_TENANT, document_new());
+    return config;
+}
+
+json_object *config_settings_for(const Config *config, Role role)
+{
+    json_object *visible = document_new();
+    json_object_object_foreach (config->settings, key, value) {
+        bool shown =
+            strcmp(key, "broker") == 0 ? role == ROLE_BROKER : role == ROLE_BROKER || role == ROLE_GATEWAY;
+        if (shown)
+            document_set(visible, key, json_object_get(value));
+    }
+    return visible;
+}

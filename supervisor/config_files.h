@@ -1,0 +1,18 @@
+/* The files that make up the configuration. Each call is fatal on a mistake, and names the file. */
+#pragma once
+
+#include "policy/tenant.h"
+
+json_object *config_file_read(const char *path);
+
+/* The contents of the file that `name`, the value of `key` in the file at `beside`, names. */
+Buf config_file_beside(const char *beside, const char *key, json_object *name);
+
+/* A built-in profile, or a file: a name with a slash, or ending in .json. `beside` may be NULL. */
+json_object *config_file_profile(const char *name, const char *beside);
+
+/* Replaces the document's profile name with that profile, and applies it all to `tenant`. */
+void config_file_apply(Tenant *tenant, json_object *document, const char *path);
+
+/* An environment variable; NULL if it is unset or empty. */
+const char *config_variable(const char *name);

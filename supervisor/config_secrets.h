@@ -1,0 +1,10 @@
+/* The `secrets` key of a configuration file. */
+#pragma once
+
+#include "supervisor/config.h"
+
+/*
+ * Removes it from `document`, which the gateway will also see, and puts it in the broker's own settings with
+ * each file's contents. `owner` is a tenant's name, or "" for all of them. Fatal on a mistake.
+ */
+void config_secrets_take(Config *config, json_object *document, const char *path, const char *owner);

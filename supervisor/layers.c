@@ -1,0 +1,86 @@
+/* Probing and reporting the layers of confinement. Runs in the supervisor, at start-up. */
+#include "supervisor/layers.h"
+
+#include "confine/confine.h"
+#include "lib/log.h"
+#include "supervisor/spawn.h"
+
+#include <pwd.h>
+#include <stdio.h>
+#include <sys/wait.h>
+
+static const struct {
+    unsigned layer; /* Zero for those that nothing starts without. */
+    const char *name, *gives, *needs;
+} descriptions[] = {
+    {0, "seccomp", "a system-call allowlist for each process", NULL},
+    {0, "capabilities", "none held, no new privileges, not dumpable", NULL},
+    {LAYER_UIDS, "uids", "a uid for each kind of process", "start as root"},
+    {LAYER_NAMESPACES, "namespaces", "user, pid, mount, ipc and net namespaces, and an empty root",
+     "needs user namespaces"},
+    {LAYER_LANDLOCK, "landlock", "no file access beyond what each process needs",
+     "needs a kernel with Landlock enabled"},
+};
+
+static bool works(Identity identity)
+{
+    pid_t pid = 0;
+    Error err;
+    bool ok = spawn_fork(&identity, &pid, &err);
+    if (pid == 0)
+        _exit(!(ok && (!(identity.layers & LAYER_NAMESPACES) || confine_root((FileView){0}, &err))));
+    int status = 1;
+    return pid > 0 && waitpid(pid, &status, 0) == pid && status == 0;
+}
+
+static void require_unused_uids(uid_t first)
+{
+    for (uid_t uid = first; uid < first + UID_COUNT; uid++) {
+        const struct passwd *account = getpwuid(uid);
+        if (account && !str_starts(str_from(account->pw_name), "ainl-"))
+            fatal("uid %u belongs to the account '%s'; set first_uid to the start of %d unused uids", uid,
+                  account->pw_name, UID_COUNT);
+    }
+}
+
+/* Pids read from /proc are used to signal and to map ids, so it must be this pid namespace's. */
+static void require_own_proc(void)
+{
+    char link[32];
+    ssize_t len = readlink("/proc/self", link, sizeof link);
+    int64_t pid = 0;
+    if (len < 0 || !str_to_int((Str){link, (size_t)len}, &pid) || pid != getpid())
+        fatal("/proc is not mounted for this pid namespace");
+}
+
+unsigned layers_probe(const Config *config)
+{
+    require_own_proc();
+    unsigned layers = 0;
+    if (works((Identity){.layers = LAYER_UIDS, .uid = config->first_uid})) {
+        require_unused_uids(config->first_uid);
+        layers |= LAYER_UIDS;
+    }
+    if (works((Identity){.layers = layers | LAYER_NAMESPACES, .uid = config->first_uid}))
+        layers |= LAYER_NAMESPACES;
+    return layers | (confine_has_landlock() ? LAYER_LANDLOCK : 0);
+}
+
+void layers_log_missing(unsigned layers)
+{
+    for (size_t i = 0; i < COUNT_OF(descriptions); i++)
+        if (descriptions[i].layer & ~layers)
+            LOG_EVENT(LOG_ROUTINE, "layer_missing", LOG_TEXT("layer", descriptions[i].name),
+                      LOG_TEXT("gives", descriptions[i].gives), LOG_TEXT("remedy", descriptions[i].needs));
+}
+
+void layers_print(unsigned layers)
+{
+    for (size_t i = 0; i < COUNT_OF(descriptions); i++) {
+        bool missing = descriptions[i].layer & ~layers;
+        printf("%-13s %-8s %s", descriptions[i].name, missing ? "MISSING" : "on", descriptions[i].gives);
+        if (missing)
+            printf(" (%s)", descriptions[i].needs);
+        printf("\n");
+    }
+}

@@ -1,0 +1,15 @@
+/* Which layers of confinement this machine and this user can have. */
+#pragma once
+
+#include "supervisor/config.h"
+
+enum { UID_OF_COMMAND = ROLE_COUNT, UID_COUNT }; /* Offsets from first_uid, after one for each Role. */
+
+/* Tries each layer in a short-lived child, and returns the set of those that worked. */
+unsigned layers_probe(const Config *config);
+
+/* Logs a warning for each layer that is missing. */
+void layers_log_missing(unsigned layers);
+
+/* For --check. */
+void layers_print(unsigned layers);

@@ -1,0 +1,111 @@
+/*
+ * ainl-supervisor: the one privileged process. It reads the configuration, binds the socket, starts the
+ * others under their own uids, restarts them, and kills workers that pass their limits. It never sees a
+ * tenant's byte.
+ */
+#include "supervisor/supervisor.h"
+
+#include "confine/confine.h"
+#include "lib/files.h"
+#include "supervisor/layers.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+/* What every child inherits, whatever the shell or unit that started us had set. */
+static void set_process_defaults(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) != fd)
+            exit(1);
+    umask(077);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGCHLD, SIG_DFL);
+    struct rlimit files = {0};
+    struct rlimit stack = {0};
+    getrlimit(RLIMIT_NOFILE, &files);
+    getrlimit(RLIMIT_STACK, &stack);
+    files.rlim_cur = files.rlim_max;
+    stack.rlim_cur = 8 * MIB;
+    if (setrlimit(RLIMIT_NOFILE, &files) < 0 || setrlimit(RLIMIT_STACK, &stack) < 0 ||
+        setrlimit(RLIMIT_CORE, &(struct rlimit){0}) < 0)
+        fatal("cannot set resource limits: %s", strerror(errno));
+}
+
+/* The store's uid owns what is in this folder, so nothing below it is ever opened from here. */
+static int open_store_folder(const Config *config, unsigned layers)
+{
+    Error err;
+    if (!config->state_dir)
+        fatal("HOME is not set, so name a folder with --state-dir");
+    AUTO_FREE char *path = text_format("%s/store", config->state_dir);
+    if (!folder_make(path, &err))
+        fatal("%s; name another with --state-dir", err.message);
+    uid_t owner = config->first_uid + ROLE_STORE;
+    int folder = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (folder < 0 || (layers & LAYER_UIDS && fchown(folder, owner, owner) < 0))
+        fatal("cannot use %s: %s", path, strerror(errno));
+    return folder;
+}
+
+static void on_child_signal(int number, short events, void *supervisor)
+{
+    (void)number, (void)events;
+    int status = 0;
+    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
+        children_on_exit(supervisor, pid, status);
+        command_on_exit(supervisor, pid, status);
+    }
+}
+
+static void on_stop_signal(int number, short events, void *supervisor)
+{
+    (void)number, (void)events;
+    event_base_loopbreak(((Supervisor *)supervisor)->loop);
+}
+
+static void handle_signal(Supervisor *supervisor, int number, event_callback_fn handler)
+{
+    event_add(must(evsignal_new(supervisor->loop, number, handler, supervisor)), NULL);
+}
+
+static void print_check(const Supervisor *supervisor)
+{
+    printf("configuration ok: profile %s, listening on %s\n", supervisor->config.profile_name,
+           supervisor->listener.name);
+    layers_print(supervisor->layers);
+    printf("self-test ok: a worker that made a forbidden system call was killed\n");
+}
+
+int main(int argc, char **argv)
+{
+    static Supervisor supervisor;
+    set_process_defaults();
+    supervisor.config = config_load(argc, argv);
+    supervisor.listener = listener_open(&supervisor.config);
+    supervisor.layers = layers_probe(&supervisor.config);
+    bool with_store = supervisor.config.needs_store && !supervisor.config.check_only;
+    supervisor.store_folder = with_store ? open_store_folder(&supervisor.config, supervisor.layers) : -1;
+    if (!supervisor.config.check_only)
+        layers_log_missing(supervisor.layers);
+
+    supervisor.loop = must(event_base_new());
+    handle_signal(&supervisor, SIGCHLD, on_child_signal);
+    handle_signal(&supervisor, SIGTERM, on_stop_signal);
+    handle_signal(&supervisor, SIGINT, on_stop_signal);
+    children_start(&supervisor);
+    event_base_dispatch(supervisor.loop);
+
+    children_stop(&supervisor);
+    command_stop_all(&supervisor);
+    while (wait(NULL) > 0 || errno == EINTR)
+        continue;
+    listener_close(&supervisor.listener);
+    if (supervisor.config.check_only && supervisor.serving)
+        print_check(&supervisor);
+    return !supervisor.serving;
+}

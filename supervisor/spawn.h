@@ -1,0 +1,26 @@
+/* Starting a process under its own uid and in its own namespaces. */
+#pragma once
+
+#include "lib/error.h"
+
+#include <sys/types.h>
+
+typedef struct {
+    unsigned layers;     /* Which of LAYER_UIDS and LAYER_NAMESPACES to apply. */
+    uid_t uid;           /* Also the gid. */
+    bool shares_network; /* Else it gets a network namespace with nothing in it. */
+} Identity;
+
+/*
+ * Like fork: `*pid` is 0 in the child, which has taken on `identity` and dies with the supervisor.
+ * In a user namespace of its own, it holds that namespace's capabilities, which mean nothing outside.
+ * False in the parent means there is no child; false in the child means that it must exit.
+ */
+MUST_USE bool spawn_fork(const Identity *identity, pid_t *pid, Error *err);
+
+/* In the child: makes `fds` its descriptors 0, 1, …, and closes all others at exec. Returns a copy of `keep`.
+ */
+int spawn_arrange_fds(const int *fds, int count, int keep);
+
+/* In the child: lets the next program keep what it needs to mount its empty root, and then to drop it all. */
+void spawn_pass_on_capabilities(void);

@@ -1,0 +1,167 @@
+# Starting the service and the mocks, and talking to them. All traffic stays on loopback.
+# shellcheck disable=SC2034 # The variables set here are read by the tests.
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+BUILD=${BUILD:-$ROOT/build}
+AINL=$BUILD/bin/ainl
+SUPERVISOR=$BUILD/bin/ainl-supervisor
+STARTED=()
+
+# A file may define its own setup and teardown; these are the defaults.
+setup() {
+    WORK=$BATS_TEST_TMPDIR
+}
+
+teardown() {
+    stop_all
+    assert_no_sanitizer_report
+}
+
+stop_all() {
+    local pid
+    for pid in "${STARTED[@]}"; do
+        kill "$pid" 2>/dev/null || true
+        wait "$pid" 2>/dev/null || true
+    done
+    STARTED=()
+}
+
+# eventually COMMAND...: waits up to 20 seconds for it to succeed.
+eventually() {
+    local deadline=$((SECONDS + 20))
+    until "$@"; do
+        ((SECONDS < deadline)) || { echo "never happened: $*" >&2 && return 1; }
+        sleep 0.02
+    done
+}
+
+is_gone() {
+    [[ ! -e /proc/$1 || $(cut -d' ' -f3 "/proc/$1/stat" 2>/dev/null) == Z ]]
+}
+
+is_sanitized() {
+    grep -q __asan_init "$SUPERVISOR"
+}
+
+# has_layer NAME: whether this machine and user can have that layer of confinement.
+has_layer() {
+    "$SUPERVISOR" --check | grep -qE "^$1 +on"
+}
+
+ready_or_gone() {
+    grep -q '"event":"ready"' "$LOG" || is_gone "$SERVICE_PID"
+}
+
+# start_service [FLAG]...: sets URL, SERVICE_PID and LOG. The state folder is kept between starts.
+start_service() {
+    LOG=$WORK/service.log
+    : >"$LOG"
+    "${LAUNCHER[@]}" "$SUPERVISOR" --listen 127.0.0.1:0 --state-dir "$WORK/state" "$@" 2>>"$LOG" >/dev/null 3>&- &
+    SERVICE_PID=$!
+    STARTED+=("$SERVICE_PID")
+    eventually ready_or_gone
+    is_gone "$SERVICE_PID" && cat "$LOG" >&2 && return 1
+    URL=http://$(sed -nE 's/.*"event":"ready","listen":"([^"]*)".*/\1/p' "$LOG" | head -n 1)
+}
+
+stop_service() {
+    kill "$SERVICE_PID"
+    wait "$SERVICE_PID"
+}
+
+# start_with_config JSON [FLAG]...
+start_with_config() {
+    printf '%s' "$1" >"$WORK/config.json"
+    start_service --config "$WORK/config.json" "${@:2}"
+}
+
+# child NAME: the pid of the service's gateway, broker, store or zygote.
+child() {
+    pgrep -n -P "$SERVICE_PID" -x "ainl-$1"
+}
+
+workers() {
+    pgrep -P "$(pgrep -d, -P "$SERVICE_PID" -x ainl-zygote)"
+}
+
+# start_mock NAME [OPTION]...: starts tests/mocks/web.py, and sets the variable NAME to its host:port.
+start_mock() {
+    python3 "$ROOT/tests/mocks/web.py" "$WORK/$1" "${@:2}" >/dev/null 2>>"$WORK/mock.log" 3>&- &
+    STARTED+=($!)
+    eventually test -s "$WORK/$1.address"
+    printf -v "$1" %s "$(<"$WORK/$1.address")"
+}
+
+# seen NAME [FILTER]: the list of requests that a mock has had, through a jq filter.
+seen() {
+    jq -sc "${2:-.}" "$WORK/$1.requests"
+}
+
+# request METHOD PATH [CURL_OPTION]...: sets STATUS and BODY. Sends TOKEN if it is set.
+request() {
+    local reply
+    reply=$(curl -sS --noproxy '*' -m 60 -X "$1" -w '\n%{http_code}' ${TOKEN:+-H "Authorization: Bearer $TOKEN"} "${@:3}" "$URL$2")
+    STATUS=${reply##*$'\n'}
+    BODY=${reply%$'\n'*}
+}
+
+# post PATH BODY [CURL_OPTION]...
+post() {
+    request POST "$1" --data-binary @- "${@:3}" < <(printf %s "$2")
+}
+
+# run_code SOURCE [JSON_OBJECT]: POST /run, not strict, with the object's members added to the request.
+run_code() {
+    post /run "$(jq -c --arg code "$1" '{code: $code, strict: false} + .' <<<"${2:-{\}}")"
+}
+
+# expect FILTER [JSON]: the last reply, through a jq filter, equals JSON (default: true).
+expect() {
+    jq -e --argjson want "${2:-true}" "($1) == \$want" <<<"$BODY" >/dev/null 2>&1 && [[ -n $BODY ]] && return
+    echo "expected $1 to be ${2:-true}; status $STATUS, body ${BODY:0:2000}" >&2
+    return 1
+}
+
+expect_status() {
+    [[ $STATUS == "$1" ]] || { echo "expected status $1, got $STATUS: ${BODY:0:2000}" >&2 && return 1; }
+}
+
+expect_out() {
+    expect '[.ok, .out]' "[true, $1]"
+}
+
+# expect_error CODE [TEXT]: the run failed with this code, and its message holds TEXT.
+expect_error() {
+    expect '[.ok, .error_structured.code]' "[false, \"$1\"]" &&
+        expect ".error | contains($(jq -n --arg text "${2:-}" '$text'))"
+}
+
+# expect_refusal STATUS CODE: the gateway's own refusal.
+expect_refusal() {
+    expect_status "$1" && expect .code "\"$2\""
+}
+
+expect_equal() {
+    [[ $1 == "$2" ]] || { printf 'expected: %s\n     got: %s\n' "$2" "$1" >&2 && return 1; }
+}
+
+# lacks TEXT FILE...: bash's `!` does not fail a test, so absence has its own assertion.
+lacks() {
+    local status=0
+    grep -raF -- "$@" >&2 || status=$?
+    ((status == 1))
+}
+
+expect_still_serving() {
+    run_code 'L1: R core.ADD 2 3 ->sum J sum'
+    expect_out 5
+}
+
+assert_no_sanitizer_report() {
+    [[ ! -e ${LOG:-} ]] || ! grep -E -A40 'Sanitizer|runtime error:' "$LOG" >&2
+}
+
+# No process crashed, and no worker was lost.
+assert_no_trouble() {
+    assert_no_sanitizer_report && ! grep -E 'child_restart|misbehaved|WORKER_|SANDBOX_VIOLATION' "$LOG" >&2
+}

@@ -1,0 +1,151 @@
+/* The worker's side of its two sockets. Runs fully confined, and believes the gateway and the broker. */
+#include "worker/host.h"
+
+#include "lib/json.h"
+#include "lib/uuid.h"
+#include "messages/wire.h"
+#include "worker/capabilities.h"
+#include "worker/narrow.h"
+#include "worker/request.h"
+#include "worker/sandbox.h"
+
+static void send_or_exit(int fd, const Message *message)
+{
+    if (!wire_send(fd, message))
+        _exit(1);
+}
+
+/* The gateway drops a run that it no longer wants, and the broker one whose time is up. */
+static Message receive_or_exit(int fd, MessageType expected, Buf *storage)
+{
+    Message message;
+    if (!wire_receive(fd, &message, storage) || message.type != expected)
+        _exit(1);
+    return message;
+}
+
+static void apply_grant(Host *host)
+{
+    host->budget.limit_bytes = (size_t)host->grant.limits[LIMIT_MEMORY_BYTES];
+    host->budget.deadline_ms = run_deadline_ms(host->started_us, &host->grant);
+    sandbox_limit_memory(run_memory_ceiling(&host->grant));
+}
+
+void host_main(void)
+{
+    static Host host = {.broker_fd = -1, .heap.budget = &host.budget};
+    uint64_t seed = 0;
+    random_fill(&seed, sizeof seed);
+    str_hash_seed(seed);
+    host.budget = budget_of_bytes(SIZE_MAX);
+    host.withheld = value_list(&host.heap, 0);
+
+    Buf body = {.budget = &host.budget};
+    RunHead run = receive_or_exit(CONTROL_FD, MSG_RUN, &body).head.run;
+    Error err;
+    body.len -= (size_t)run.env_bytes;
+    if (!json_read(&host.heap, (Str){body.ptr + body.len, (size_t)run.env_bytes}, &host.env, &err))
+        _exit(1);
+    host.kind = (RequestKind)run.kind;
+    host.trace_id = run.trace_id;
+    host.started_us = run.started_us;
+    host.grant = run.grant;
+    if (host.kind == REQUEST_CAPABILITIES)
+        capabilities_serve(&host);
+    apply_grant(&host);
+    request_serve(&host, &body);
+}
+
+bool host_narrow(Host *host, Value request, Error *err)
+{
+    const Narrowing nothing = narrowing_default();
+    Narrowing narrowing = nothing;
+    AUTO_BUF Buf hosts = {.budget = &host->budget};
+    if (!narrow_read(request, &narrowing, &hosts, err))
+        return false;
+    if (hosts.len == 0 && memcmp(&narrowing, &nothing, sizeof nothing) == 0)
+        return true;
+    send_or_exit(CONTROL_FD,
+                 &(Message){.type = MSG_NARROW, .head.narrowing = narrowing, .body = buf_str(&hosts)});
+    grant_narrow(&host->grant, &narrowing.grant);
+    apply_grant(host);
+    return true;
+}
+
+bool host_wants_context(Str adapter)
+{
+    return str_is(adapter, "ptc_runner");
+}
+
+static void connect_to_broker(Host *host)
+{
+    AUTO_BUF Buf none = {0};
+    send_or_exit(CONTROL_FD, &(Message){.type = MSG_WANT_BROKER});
+    host->broker_fd = receive_or_exit(CONTROL_FD, MSG_BROKER, &none).fds[0];
+}
+
+static bool encode_call(Host *host, const HostCall *call, CallHead *head, Buf *body, Error *err)
+{
+    *head = (CallHead){.author_retries = call->author_retries};
+    if (!str_to_c(call->adapter, head->adapter, sizeof head->adapter) ||
+        !str_to_c(call->verb, head->verb, sizeof head->verb))
+        return error_set(err, ERR_ADAPTER, "%.*s has no verb '%.*s'", STR_ARG(call->adapter),
+                         STR_ARG(call->verb));
+    if (!json_write(body, list_of(&host->heap, (Value[]){call->args, call->context}, 2), JSON_NON_FINITE,
+                    err))
+        return error_set(err, ERR_ADAPTER, "%s", err->message);
+    return body->len <= CALL_MAX_BYTES ||
+           error_set(err, ERR_ADAPTER, "the call is larger than the limit of %zu bytes", CALL_MAX_BYTES);
+}
+
+static bool decode_result(Host *host, const Message *reply, Value *result, Error *err)
+{
+    size_t text_bytes = reply->body.len - (size_t)reply->head.status.tail_bytes;
+    Str text = str_slice(reply->body, 0, text_bytes);
+    Value paths = value_null();
+    if (reply->head.status.tail_bytes &&
+        json_read(&host->heap, str_skip(reply->body, text_bytes), &paths, err))
+        for (size_t i = 0; i < list_len(paths); i++)
+            host->withheld = list_append(&host->heap, host->withheld, list_at(paths, i));
+
+    int64_t status = reply->head.status.status;
+    if (status == CALL_OK)
+        return json_read(&host->heap, text, result, err) ||
+               error_set(err, ERR_ADAPTER, "the adapter's result is unusable: %s", err->message);
+    const char *code = status == CALL_OVER_COUNT  ? ERR_MAX_CALLS
+                       : status == CALL_OVER_TIME ? ERR_MAX_TIME
+                                                  : ERR_ADAPTER;
+    return error_set(err, code, "%.*s", (int)text.len, text.ptr);
+}
+
+bool host_call(Host *host, const HostCall *call, Value *result, Error *err)
+{
+    AUTO_BUF Buf bytes = {.budget = &host->budget};
+    Message message = {.type = MSG_CALL};
+    if (!encode_call(host, call, &message.head.call, &bytes, err))
+        return false;
+    if (host->broker_fd < 0)
+        connect_to_broker(host);
+    message.body = buf_str(&bytes);
+    if (wire_send(host->broker_fd, &message) && wire_receive(host->broker_fd, &message, &bytes))
+        return decode_result(host, &message, result, err);
+    budget_check_clock(&host->budget);
+    return error_set(err, ERR_ADAPTER, "the broker is unavailable; the call may or may not have been made");
+}
+
+void host_sleep(Host *host, int64_t duration_ms)
+{
+    int64_t sleep_ms = max_i64(min_i64(duration_ms, host->budget.deadline_ms + 1 - now_ms()), 0);
+    struct timespec pause = {.tv_sec = sleep_ms / 1000, .tv_nsec = sleep_ms % 1000 * 1000000};
+    nanosleep(&pause, NULL);
+    budget_check_clock(&host->budget);
+}
+
+void host_reply(Host *host, Outcome outcome, const char *code, Str body)
+{
+    (void)host;
+    Message message = {.type = MSG_RESULT, .head.result.outcome = outcome, .body = body};
+    memcpy(message.head.result.code, code, strnlen(code, sizeof message.head.result.code));
+    send_or_exit(CONTROL_FD, &message);
+    _exit(0);
+}
