@@ -33,11 +33,16 @@ Value value_string(Heap *heap, Str bytes)
     return bytes.len ? string_with_room(heap, bytes, bytes.len) : (Value){.type = VALUE_STRING};
 }
 
+Value value_text(Heap *heap, size_t capacity)
+{
+    return string_with_room(heap, STR(""), capacity);
+}
+
 Value string_append(Heap *heap, Value string, Str more)
 {
     if (string.type != VALUE_STRING || more.len == 0)
         return string;
-    if (string.len == 0)
+    if (!string.text)
         return value_string(heap, more);
     size_t len = string.len + more.len;
     if (string.text->used != string.len || len > string.text->capacity)

@@ -33,7 +33,7 @@ typedef struct Value {
         bool boolean;
         int64_t integer;
         double real;
-        struct Text *text;   /* NULL when len is 0. */
+        struct Text *text;   /* May be NULL when len is 0. */
         struct Items *items; /* May be NULL when len is 0. */
         struct Map *map;
     };
@@ -101,6 +101,7 @@ void value_mark(Value root);
 /* Strings. */
 
 Value value_string(Heap *heap, Str bytes);
+Value value_text(Heap *heap, size_t capacity); /* Empty, with room for `capacity` bytes of appends. */
 Value string_append(Heap *heap, Value string, Str more);
 
 /* The bytes of a string, or the digits of a long integer. */

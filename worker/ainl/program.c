@@ -1,0 +1,161 @@
+/* Building and searching a program. Runs in the worker; a tenant chooses every name and count. */
+#include "worker/ainl/program.h"
+
+#include <stdio.h>
+
+void program_init(Program *program, Heap *heap, Str source_name)
+{
+    *program = (Program){
+        .heap = heap,
+        .arena.budget = heap->budget,
+        .diagnostics = {.arena = &program->arena, .found.budget = heap->budget, .main_file = source_name},
+        .main = {.path = source_name, .prefix = STR(""), .declared = value_map(heap, 0)},
+        .ir_version = STR("1.0.0"),
+        .labels.budget = heap->budget,
+        .endpoints.budget = heap->budget,
+        .pending.budget = heap->budget,
+        .label_ids = value_map(heap, 0),
+        .names = names_new(heap),
+        .policies = value_map(heap, 0),
+        .sources = value_map(heap, 0),
+        .constants = value_list(heap, 0),
+    };
+}
+
+void program_mark(const Program *program)
+{
+    value_mark(program->label_ids);
+    value_mark(program->names);
+    value_mark(program->policies);
+    value_mark(program->sources);
+    value_mark(program->constants);
+}
+
+Step *program_next_step(const Program *program, const Step *step)
+{
+    budget_work(program->heap->budget, 1);
+    Step *next = step ? step->following : NULL;
+    for (size_t i = step ? step->label->index + 1 : 0; !next && i < program_label_count(program); i++)
+        next = program_label(program, i)->first;
+    return next;
+}
+
+Label *program_find_label(const Program *program, Str prefix, Str id)
+{
+    AUTO_BUF Buf whole = {.budget = program->heap->budget};
+    if (prefix.len) {
+        buf_add(&whole, prefix);
+        buf_add(&whole, id);
+        id = buf_str(&whole);
+    }
+    budget_work(whole.budget, 1 + id.len / 16);
+    const Value *index = map_find(program->label_ids, id);
+    return index ? program_label(program, (size_t)index->integer) : NULL;
+}
+
+Label *program_follow(const Program *program, Str prefix, Str reference)
+{
+    Str name = reference_name(reference);
+    Label *label = str_starts(name, "L") ? program_find_label(program, prefix, str_skip(name, 1)) : NULL;
+    return label ? label : program_find_label(program, prefix, name);
+}
+
+Label *program_add_label(Program *program, const Unit *unit, Str id, Place place)
+{
+    const Label *replaced = program_find_label(program, unit->prefix, id);
+    Label *label = arena_alloc(&program->arena, 1, sizeof *label);
+    *label = (Label){
+        .id = program_join(program, unit->prefix, id),
+        .max_visits = INT64_MAX,
+        .index = replaced ? replaced->index : (uint32_t)program_label_count(program),
+        .unit = unit,
+        .place = place,
+    };
+    label_add_exit(program, label, &label->entry);
+    if (replaced)
+        ((Label **)program->labels.ptr)[label->index] = label;
+    else
+        buf_add_bytes(&program->labels, &label, sizeof(Label *));
+    map_set(program->heap, program->label_ids, value_string(program->heap, label->id),
+            value_int(label->index));
+    return label;
+}
+
+Slot program_slot(Program *program, Str name)
+{
+    Slot slot = names_add(program->heap, program->names, name);
+    program->names_run_id |= slot == SLOT_RUN_ID;
+    return slot;
+}
+
+Str program_join(Program *program, Str first, Str second)
+{
+    if (first.len == 0 || second.len == 0)
+        return first.len ? first : second;
+    char *joined = arena_alloc(&program->arena, first.len + second.len, 1);
+    memcpy(joined, first.ptr, first.len);
+    memcpy(joined + first.len, second.ptr, second.len);
+    return (Str){joined, first.len + second.len};
+}
+
+Step *step_new(Program *program, Op op, const Line *line)
+{
+    Step *step = arena_alloc(&program->arena, 1, sizeof *step);
+    step->op = op;
+    step->out = SLOT_NONE;
+    step->line = line;
+    step->call.count = op_operand_count(op);
+    step->call.args =
+        step->call.count ? arena_alloc(&program->arena, step->call.count, sizeof(Operand)) : NULL;
+    for (size_t i = 0; i < step->call.count; i++)
+        step->call.args[i].kind = OPERAND_CONSTANT;
+    return step;
+}
+
+void label_add_exit(Program *program, Label *label, Step **link)
+{
+    Exit *added = arena_alloc(&program->arena, 1, sizeof *added);
+    *added = (Exit){link, label->exits};
+    label->exits = added;
+}
+
+void label_append(Program *program, Label *label, Step *step)
+{
+    char id[16];
+    step->number = ++label->step_count;
+    snprintf(id, sizeof id, "n%u", step->number);
+    step->id = arena_copy(&program->arena, str_from(id));
+    step->label = label;
+    *(label->last ? &label->last->following : &label->first) = step;
+    label->last = step;
+    for (; label->exits; label->exits = label->exits->next)
+        *label->exits->link = step;
+    label_add_exit(program, label, step->op == OP_BRANCH ? &step->taken : &step->next);
+    label->has_branches |= step->op == OP_BRANCH;
+    if (op_guards(step->op))
+        step->guarded = label->guardable;
+    else
+        label->guardable = step;
+}
+
+void step_add_guard(Step *step, const Step *guard)
+{
+    const Step **first = guard->op == OP_ERR ? &step->on_error : &step->retry;
+    *first = *first ? *first : guard;
+}
+
+Place step_place(const Step *step, Str part)
+{
+    Str text = step->line->text;
+    bool within = part.len && (uintptr_t)part.ptr - (uintptr_t)text.ptr < text.len;
+    return (Place){step->line, within ? part : step->span, step};
+}
+
+void call_walk(const Call *call, OperandVisitor *visit, void *state)
+{
+    for (size_t i = 0; i < call->count; i++) {
+        visit(&call->args[i], state);
+        if (call->args[i].kind == OPERAND_CALL)
+            call_walk(&call->args[i].call, visit, state);
+    }
+}

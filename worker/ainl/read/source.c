@@ -1,0 +1,194 @@
+/* Lines, label headers and the dispatch of statements. Runs in the worker, on a tenant's source. */
+#include "worker/ainl/compile.h"
+#include "worker/ainl/data/text.h"
+#include "worker/ainl/read/reader.h"
+#include "worker/ainl/suggest.h"
+
+#define NO_BREAK_SPACE "\xC2\xA0"
+
+static Label *own_label(const Reader *reader, Str id)
+{
+    Label *label = program_find_label(reader->program, reader->unit->prefix, id);
+    return label && label->unit == reader->unit ? label : NULL;
+}
+
+void reader_open_label(Reader *reader, Str id, Str span)
+{
+    Place place = reader_place(reader, span);
+    if (program_find_label(reader->program, reader->unit->prefix, id))
+        diagnose(reader->diagnostics, LEVEL_STRICT, "AINL_DUPLICATE_LABEL", place,
+                 "label `%.*s%.*s` is already defined", STR_ARG(reader->unit->prefix), STR_ARG(id));
+    reader->label = own_label(reader, id);
+    if (!reader->label)
+        reader->label = program_add_label(reader->program, reader->unit, id, place);
+    reader->closed = false;
+    reader->has_entry |= str_is(id, "ENTRY");
+    reader->has_exit |= str_starts(id, "EXIT_");
+}
+
+static void add_stray_step(Reader *reader, Step *step)
+{
+    if (step->op == OP_R || step->op == OP_J) {
+        Label *label = own_label(reader, STR("_anon"));
+        if (!label)
+            label = program_add_label(reader->program, reader->unit, STR("_anon"),
+                                      reader_place(reader, step->span));
+        label_append(reader->program, label, step);
+        return;
+    }
+    Level level = step->op == OP_MEMORY_MERGE || step->op == OP_PERSONA_UPDATE ? LEVEL_WARNING : LEVEL_STRICT;
+    Diagnostic *stray =
+        diagnose(reader->diagnostics, level, "AINL_STEP_OUTSIDE_LABEL", reader_place(reader, step->span),
+                 "this step is outside any label, so it never runs");
+    diagnostic_suggest(reader->diagnostics, stray, "put a header such as `L1:` before it");
+}
+
+void reader_add_step(Reader *reader, Step *step)
+{
+    if (!reader->label) {
+        add_stray_step(reader, step);
+        return;
+    }
+    if (reader->closed)
+        diagnose(reader->diagnostics, LEVEL_WARNING, "AINL_STEP_AFTER_DECLARATION",
+                 step_place(step, step->span), "this step follows a declaration; it is kept in label `%.*s`",
+                 STR_ARG(reader->label->id));
+    reader->closed = false;
+    label_append(reader->program, reader->label, step);
+}
+
+/* `Ret` is so common a slip for `J` that it is accepted outside strict mode. */
+static Op step_keyword(Reader *reader, Token token)
+{
+    if (!token_is(token, "Ret") || reader->diagnostics->strict)
+        return token.kind == TOKEN_WORD ? op_of_keyword(token.raw) : OP_INVALID;
+    diagnose(reader->diagnostics, LEVEL_WARNING, "AINL_RET_FOR_J", reader_place(reader, token.raw),
+             "`Ret` is read as `J`");
+    return OP_J;
+}
+
+static void read_header(Reader *reader, Str header)
+{
+    reader_open_label(reader, (Str){header.ptr + 1, header.len - 2}, header);
+    reader->on_header = true;
+    for (Token token; (token = token_next_plain(&reader->rest)).kind != TOKEN_END;) {
+        Op op = step_keyword(reader, token);
+        budget_work(reader->program->heap->budget, 1);
+        if (op != OP_INVALID)
+            step_complete(reader, step_begin(reader, op, token.raw), 0);
+        else
+            diagnose(reader->diagnostics, LEVEL_WARNING, "AINL_STRAY_WORD", reader_place(reader, token.raw),
+                     "`%.*s` starts no step, so it is skipped", STR_ARG(token.raw));
+    }
+    reader->on_header = false;
+}
+
+static const char *advice_for_unknown(const Reader *reader, Str word)
+{
+    if (memchr(word.ptr, '\0', word.len))
+        return "the text holds NUL bytes; save it as UTF-8, not UTF-16";
+    if (memchr(reader->line->text.ptr, '\r', reader->line->text.len))
+        return "the line holds a lone carriage return; save the file with LF or CRLF line endings";
+    if (memmem(word.ptr, word.len, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)))
+        return "it holds a no-break space; only spaces and tabs separate words";
+    if (text_among(word, "Ret Return return"))
+        return "a label returns with `J value`";
+    if (text_among(word, "elif else else:"))
+        return "`else:` stands alone, under its `if`; nest another `if` inside it";
+    if (token_is(reader_peek(reader), "="))
+        return "assign with `Set name value`";
+    return memchr(word.ptr, '.', word.len) ? "an adapter is called with `R adapter.VERB arguments… ->name`"
+                                           : NULL;
+}
+
+static void read_unknown(Reader *reader, Str word)
+{
+    Diagnostic *unknown = NULL;
+    if (reader->label && !reader->closed) {
+        Step *step = step_begin(reader, OP_INVALID, word);
+        unknown = step_spoil(reader, step, "AINL_UNKNOWN_OP", word, "unknown op `%.*s`", STR_ARG(word));
+        reader_add_step(reader, step);
+    } else {
+        reader->label = NULL;
+        unknown = diagnose(reader->diagnostics,
+                           memchr(word.ptr, '.', word.len) ? LEVEL_STRICT : LEVEL_WARNING, "AINL_UNKNOWN_OP",
+                           reader_place(reader, word), "unknown op `%.*s` outside any label", STR_ARG(word));
+    }
+    const char *advice = advice_for_unknown(reader, word);
+    Nearest nearest = {.word = word};
+    for (Op op = 0; unknown->code && op < OP_GRAPH_MEMORY; op++)
+        nearest_offer(&nearest, str_from(ops[op].name));
+    if (advice)
+        diagnostic_suggest(reader->diagnostics, unknown, "%s", advice);
+    else
+        nearest_suggest(&nearest, "", reader->diagnostics, unknown);
+}
+
+void reader_read_statement(Reader *reader)
+{
+    Token first = token_next_plain(&reader->rest);
+    Op op = step_keyword(reader, first);
+    if (op != OP_INVALID)
+        step_complete(reader, step_begin(reader, op, first.raw), 0);
+    else if (str_starts(first.raw, "L") && str_ends(first.raw, ":"))
+        read_header(reader, first.raw);
+    else if (str_is_nocase(first.raw, "include"))
+        include_read(reader, first.raw);
+    else if (!declaration_read(reader, first.raw))
+        read_unknown(reader, first.raw);
+}
+
+/* False if the line is blank, a comment, or unreadable. */
+static bool start_line(Reader *reader, Str text, uint32_t number)
+{
+    Str unclosed = {0};
+    budget_work(reader->program->heap->budget, 1 + text.len / 16);
+    reader->rest = without_blanks(line_code(text, &unclosed));
+    if (reader->rest.len == 0)
+        return false;
+    Line *line = arena_alloc(&reader->program->arena, 1, sizeof *line);
+    *line = (Line){reader->unit->path, text, number};
+    reader->line = line;
+    if (unclosed.len) {
+        Diagnostic *open = diagnose(reader->diagnostics, LEVEL_ERROR, "AINL_UNTERMINATED_STRING",
+                                    reader_place(reader, unclosed), "this quote is not closed on its line");
+        diagnostic_suggest(reader->diagnostics, open, "%s",
+                           unclosed.ptr[0] == '"' ? "write a line break as \\n"
+                                                  : "put text that holds an apostrophe in double quotes");
+    }
+    return unclosed.len == 0;
+}
+
+void source_read(Reader *reader, Value text)
+{
+    Heap *heap = reader->program->heap;
+    Str rest = without_byte_order_mark(value_str(text));
+    map_set(heap, reader->program->sources, value_string(heap, reader->unit->path), text);
+    reader->loader->bytes_read += rest.len;
+    reader->open_ifs.budget = heap->budget;
+    bool is_compact = false;
+    for (uint32_t number = 1; rest.len; number++) {
+        bool is_first = !reader->line;
+        if (!start_line(reader, line_next(&rest), number))
+            continue;
+        if (is_first && (is_compact = compact_starts(reader->rest)))
+            reader_open_label(reader, STR("_entry"), reader->rest);
+        else if (is_compact)
+            compact_read_line(reader);
+        else
+            reader_read_statement(reader);
+    }
+    if (is_compact)
+        compact_finish(reader);
+}
+
+void source_read_main(Program *program, Value code, Value modules)
+{
+    if (code.len > SOURCE_MAX_BYTES) {
+        diagnose(&program->diagnostics, LEVEL_ERROR, "AINL_SOURCE_TOO_LARGE", (Place){0},
+                 "the source has %u bytes; the limit is %zu", code.len, SOURCE_MAX_BYTES);
+        return;
+    }
+    Loader loader = {modules_by_tidy_path(program->heap, modules), .endpoints = value_map(program->heap, 0)};
+    source_read(&(Reader){program, &program->diagnostics, &loader, .unit = &program->main}, code);
+}

@@ -1,0 +1,200 @@
+/*
+ * Trace events and trajectory rows. Runs in the worker. Each shows a snapshot of a value, so a loop that
+ * builds a list would make them quadratic; they stop at a size, and the run goes on.
+ */
+#include "lib/sort.h"
+#include "worker/ainl/data/calendar.h"
+#include "worker/ainl/data/compare.h"
+#include "worker/ainl/emit/emit.h"
+#include "worker/ainl/run/internal.h"
+
+#define JOURNAL_MAX_BYTES (16 * MIB)
+#define SNAPSHOT_MAX_BYTES MIB
+enum { MEMORY_SHARE = 16 }; /* A journal takes no more than this part of the run's memory. */
+
+static int by_key(const void *a, const void *b, Budget *budget)
+{
+    Str first = value_str(((const Entry *)a)->key);
+    budget_work(budget, first.len / 16);
+    return str_compare(first, value_str(((const Entry *)b)->key));
+}
+
+void tracer_init(Run *run)
+{
+    Tracer *tracer = &run->tracer;
+    Budget *budget = run->context.heap->budget;
+    size_t room = min_size(JOURNAL_MAX_BYTES, budget->limit_bytes / MEMORY_SHARE);
+    size_t count = map_len(run->frame.names);
+    tracer->events = journal_new(run->options.trace ? "trace" : NULL, room, budget);
+    tracer->rows = journal_new(run->options.trajectory ? "trajectory" : NULL, room, budget);
+    tracer->sorted_names = arena_alloc(&run->program->arena, count, sizeof(Entry));
+    for (size_t i = 0; i < count; i++)
+        tracer->sorted_names[i] = map_at(run->frame.names, i);
+    sort_stable(tracer->sorted_names, count, sizeof(Entry), by_key, budget);
+}
+
+static void emit_snapshot(Journal *journal, const char *key, Value value, bool masked)
+{
+    size_t max_bytes = min_size(SNAPSHOT_MAX_BYTES, journal->room);
+    if (masked)
+        emit_text(&journal->text, key, JSON_MASK);
+    else if (!emit_value_at_most(&journal->text, key, value, JSON_MASKED, max_bytes))
+        journal_charge(journal, max_bytes / MEMORY_SHARE);
+}
+
+static void emit_frame_keys(Buf *out, const Run *run)
+{
+    emit_list(out, "frame_keys");
+    context_work(&run->context, map_len(run->frame.names));
+    for (size_t i = 0; i < map_len(run->frame.names); i++) {
+        Entry name = run->tracer.sorted_names[i];
+        if (frame_has(&run->frame, (Slot)name.value.integer))
+            emit_str(out, NULL, value_str(name.key));
+    }
+    emit_list_end(out);
+}
+
+static void emit_way_on(Buf *out, const Activation *top, const Step *next)
+{
+    const char *branch = top->condition ? "then" : "else";
+    const char *port = top->step->op == OP_BRANCH ? branch : "next";
+    if (top->step->op == OP_IF || top->step->op == OP_BRANCH) {
+        emit_object(out, "branch");
+        emit_text(out, "port", branch);
+        emit_bool(out, "condition", top->condition);
+        emit_object_end(out);
+    }
+    if (!next)
+        return;
+    emit_text(out, "port_taken", port);
+    emit_object(out, "edge_taken");
+    emit_text(out, "port", port);
+    emit_text(out, "to_kind", "node");
+    emit_str(out, "to", next->id);
+    emit_object_end(out);
+}
+
+/* Starts an event about the top activation's step. NULL if there is no trace to put it in. */
+static Buf *begin_event(Run *run, const Activation *top, const char *node_key)
+{
+    Buf *out = journal_begin(&run->tracer.events);
+    if (out) {
+        emit_object(out, NULL);
+        emit_str(out, "label", top->label->id);
+        emit_text(out, "op", ops[top->step->op].name);
+        emit_str(out, node_key, top->step->id);
+    }
+    return out;
+}
+
+static void end_entry(Journal *journal)
+{
+    emit_object_end(&journal->text);
+    journal_commit(journal);
+}
+
+static void emit_timestamp(Buf *out)
+{
+    int64_t now = unix_ms();
+    emit_member(out, "timestamp");
+    buf_add_char(out, '"');
+    calendar_write(out, now / 1000);
+    buf_printf(out, ".%03dZ\"", (int)(now % 1000));
+}
+
+/* Starts a row, which lacks only its `output`. NULL if there is no trajectory to put it in. */
+static Buf *begin_row(Run *run, const Step *step, const char *outcome, Privacy privacy)
+{
+    Buf *out = journal_begin(&run->tracer.rows);
+    if (!out)
+        return NULL;
+    emit_object(out, NULL);
+    emit_int(out, "step_id", run->tracer.row_count++);
+    emit_str(out, "label", step->label->id);
+    emit_text(out, "operation", ops[step->op].name);
+    emit_object(out, "inputs");
+    emit_str(out, "node_id", step->id);
+    emit_step(out, "step", run->program, step, privacy.hides_operands);
+    emit_object_end(out);
+    emit_text(out, "outcome", outcome);
+    emit_timestamp(out);
+    Value reward = frame_get(&run->frame, names_find(run->frame.names, STR("_trajectory_user_reward")));
+    emit_snapshot(&run->tracer.rows, "user_reward", reward, false);
+    return out;
+}
+
+/* A masked value that a label returns stays masked in the events of the steps that pass it on. */
+static bool passes_on_private(Run *run, const Step *step, Value out, bool masked)
+{
+    Value *kept = &run->tracer.private_result;
+    if (step->op == OP_J && masked && out.type != VALUE_NULL)
+        *kept = out;
+    Context quiet = {.heap = run->context.heap};
+    return kept->type != VALUE_NULL && kept->type == out.type && values_equal(&quiet, *kept, out);
+}
+
+void trace_step(Run *run, const Activation *top, Value out, const Step *next)
+{
+    const Step *step = top->step;
+    Tracer *tracer = &run->tracer;
+    int64_t duration_us = now_us() - top->started_us;
+    if (!journal_begin(&tracer->events) && !journal_begin(&tracer->rows))
+        return;
+    Privacy privacy = step_privacy(run->program, step);
+    bool masked = passes_on_private(run, step, out, privacy.hides_result) ||
+                  (privacy.hides_result && step->op != OP_IF && step->op != OP_BRANCH);
+    Buf *event = step->op == OP_ERR ? NULL : begin_event(run, top, "node_id");
+    if (event) {
+        emit_int(event, "step", top->visits - 1);
+        emit_int(event, "lineno", step->line->number);
+        if (!str_equal(step->line->file, run->program->main.path))
+            emit_str(event, "file", step->line->file);
+        emit_milliseconds(event, "duration_ms", duration_us);
+        emit_snapshot(&tracer->events, "out", out, masked);
+        emit_frame_keys(event, run);
+        emit_way_on(event, top, next);
+        end_entry(&tracer->events);
+    }
+    if (begin_row(run, step, "success", privacy)) {
+        emit_snapshot(&tracer->rows, "output", out, masked);
+        end_entry(&tracer->rows);
+    }
+}
+
+void trace_retry(Run *run, const Activation *top, int64_t count)
+{
+    Buf *out = begin_event(run, top, "node_id");
+    if (!out)
+        return;
+    emit_object(out, "retry_attempt");
+    emit_int(out, "attempt", top->attempts);
+    emit_int(out, "count", count);
+    emit_bool(out, "succeeded", false);
+    emit_object_end(out);
+    end_entry(&run->tracer.events);
+}
+
+void trace_handler(Run *run, const Activation *top, const Target *handler)
+{
+    Buf *out = begin_event(run, top, "from_node");
+    if (!out)
+        return;
+    emit_bool(out, "err_routed", true);
+    emit_target(out, "handler", handler);
+    end_entry(&run->tracer.events);
+}
+
+/* Only `err` can put a value into a message. */
+void trace_failure(Run *run, const Activation *top)
+{
+    const Step *origin = run->failure.place.step;
+    Buf *out = begin_row(run, top->step, "fail", step_privacy(run->program, top->step));
+    if (!out)
+        return;
+    emit_object(out, "output");
+    emit_snapshot(&run->tracer.rows, "error", run->failure.message,
+                  origin && origin->op == OP_RAISE && step_privacy(run->program, origin).hides_result);
+    emit_text(out, "type", run->failure.cause);
+    emit_object_end(out);
+    end_entry(&run->tracer.rows);
+}
