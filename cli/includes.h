@@ -7,7 +7,8 @@
 
 /*
  * For each include that `diagnostics` reports missing, adds to `modules` the first candidate that exists and
- * may be sent. Fails if that file cannot be read as text.
+ * may be sent, and any namesakes that would take precedence elsewhere. Fails if that file cannot be read as
+ * text.
  */
 MUST_USE bool includes_gather(Heap *heap, const char *workflow_path, Value diagnostics, Value modules,
                               Error *err);

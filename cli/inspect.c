@@ -9,6 +9,17 @@
 #include "cli/terminal.h"
 #include "cli/workflow.h"
 
+/* Leaving out the state changes one thing, a warning on each use of a queue. Only then is it brought in. */
+static Value submit(const Invocation *invocation, const char *path, Value request)
+{
+    Value reply = workflow_submit(invocation, path, request, WITHOUT_STATE);
+    Value diagnostics = field(reply, "diagnostics");
+    for (size_t i = 0; i < list_len(diagnostics); i++)
+        if (local_misses_queues(invocation, field_text(list_at(diagnostics, i), "message")))
+            return workflow_submit(invocation, path, request, WITH_STATE);
+    return reply;
+}
+
 static Value inspect(const Invocation *invocation, const char *path, const char *graph_format)
 {
     Value request = value_null();
@@ -16,8 +27,7 @@ static Value inspect(const Invocation *invocation, const char *path, const char 
     bool loaded = workflow_load(invocation, &request, &err);
     if (loaded)
         field_set_text(invocation->heap, request, "graph", graph_format);
-    Value reply =
-        loaded ? workflow_submit(invocation, path, request) : service_failure(invocation->heap, &err);
+    Value reply = loaded ? submit(invocation, path, request) : service_failure(invocation->heap, &err);
     if (field_is_true(reply, "ok"))
         report_diagnostics(reply);
     else

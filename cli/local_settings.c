@@ -71,19 +71,23 @@ static void leave_out_queues(Planner *planner)
     field_set_text(planner->heap, planner->launch.variables, variable, denied);
 }
 
-static void choose_state_folder(Planner *planner)
+bool local_misses_queues(const Invocation *invocation, Str message)
 {
-    AUTO_FREE char *usual = user_state_path("ainl");
-    Error err;
-    if (flag_value(planner->invocation, FLAG_STATE_DIR))
-        pass_on(planner, FLAG_STATE_DIR);
-    else if (usual && folder_make(usual, &err) && access(usual, W_OK | X_OK) == 0)
-        add_option(planner, flags[FLAG_STATE_DIR].option.name, usual);
-    else
-        leave_out_queues(planner);
+    return !flag_value(invocation, FLAG_SERVER) &&
+           str_starts(message, "adapter blocked by capability gate: queue");
 }
 
-Launch local_settings(const Invocation *invocation)
+char *local_state_folder(const Invocation *invocation)
+{
+    const char *named = flag_value(invocation, FLAG_STATE_DIR);
+    if (named)
+        return must(strdup(named));
+    AUTO_FREE char *usual = user_state_path("ainl");
+    Error err;
+    return usual && folder_make(usual, &err) && access(usual, W_OK | X_OK) == 0 ? must(strdup(usual)) : NULL;
+}
+
+Launch local_settings(const Invocation *invocation, StateUse state)
 {
     Heap *heap = invocation->heap;
     Planner planner = {invocation, heap, {value_list(heap, 0), value_map(heap, 0), value_map(heap, 0)}};
@@ -98,6 +102,10 @@ Launch local_settings(const Invocation *invocation)
         add_document(&planner, "--profile", "limits", narrowing_limits(invocation));
     if (flag_value(invocation, FLAG_ENV))
         add_document(&planner, "--config", "env", variables_for_workflow(heap, invocation->given[FLAG_ENV]));
-    choose_state_folder(&planner);
+    AUTO_FREE char *folder = state == WITH_STATE ? local_state_folder(invocation) : NULL;
+    if (folder)
+        add_option(&planner, flags[FLAG_STATE_DIR].option.name, folder);
+    else
+        leave_out_queues(&planner);
     return planner.launch;
 }

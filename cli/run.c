@@ -7,6 +7,7 @@
 #include "cli/print.h"
 #include "cli/report.h"
 #include "cli/service.h"
+#include "cli/terminal.h"
 #include "cli/workflow.h"
 
 static bool add_frame(const Invocation *invocation, Value request, Error *err)
@@ -76,6 +77,16 @@ static Value summarise(const Invocation *invocation, Value reply)
     return summary;
 }
 
+static void explain_missing_queues(const Invocation *invocation, Value reply)
+{
+    if (!local_misses_queues(invocation, field_text(reply, "error")))
+        return;
+    AUTO_FREE char *folder = local_state_folder(invocation);
+    if (!folder)
+        terminal_say(
+            "queues are off, since the usual state folder cannot be made; name one with --state-dir");
+}
+
 bool command_run(const Invocation *invocation)
 {
     CLEANUP(artifacts_close) Artifacts artifacts = {0};
@@ -83,11 +94,12 @@ bool command_run(const Invocation *invocation)
     Error err;
     bool prepared =
         prepare(invocation, &request, &err) && artifacts_open(&artifacts, invocation, request, &err);
-    Value reply =
-        prepared ? workflow_submit(invocation, "/run", request) : service_failure(invocation->heap, &err);
+    Value reply = prepared ? workflow_submit(invocation, "/run", request, WITH_STATE)
+                           : service_failure(invocation->heap, &err);
 
     bool written = artifacts_write(&artifacts, reply);
     report_withheld(reply);
+    explain_missing_queues(invocation, reply);
     if (flag_is_on(invocation, FLAG_JSON))
         print_json(stdout, summarise(invocation, reply), PRINT_INDENTED);
     else if (field_is_true(reply, "ok"))

@@ -4,15 +4,14 @@
 
 #include "cli/fields.h"
 #include "cli/input.h"
-#include "cli/local_settings.h"
 #include "cli/terminal.h"
 #include "lib/files.h"
 #include "lib/json.h"
 #include "messages/protocol.h"
 
-static bool open_private(Service *service, const Invocation *invocation, Error *err)
+static bool open_private(Service *service, Launch launch, Error *err)
 {
-    service->private_socket = local_process_start(local_settings(invocation), err);
+    service->private_socket = local_process_start(launch, err);
     AUTO_FREE char *address = text_format("unix:/proc/self/fd/%d", service->private_socket);
     return service->private_socket >= 0 && client_open(&service->client, address, err);
 }
@@ -31,12 +30,12 @@ static bool load_token(Service *service, const char *path, Error *err)
     return true;
 }
 
-bool service_open(Service *service, const Invocation *invocation, Error *err)
+bool service_open(Service *service, const Invocation *invocation, StateUse state, Error *err)
 {
     *service = (Service){.heap = invocation->heap, .private_socket = -1};
     const char *address = flag_value(invocation, FLAG_SERVER);
     if (!address)
-        return open_private(service, invocation, err);
+        return open_private(service, local_settings(invocation, state), err);
     if (!client_open(&service->client, address, err))
         options_refuse(&invocation->usage, "--server: %s", err->message);
     return load_token(service, flag_value(invocation, FLAG_TOKEN_FILE), err);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/client.h"
-#include "cli/invocation.h"
+#include "cli/local_settings.h"
 
 typedef struct {
     Heap *heap;
@@ -11,7 +11,7 @@ typedef struct {
 } Service;
 
 /* Close it even if this fails. Exits with 2 if --server is no address. */
-MUST_USE bool service_open(Service *service, const Invocation *invocation, Error *err);
+MUST_USE bool service_open(Service *service, const Invocation *invocation, StateUse state, Error *err);
 void service_close(Service *service);
 
 /*

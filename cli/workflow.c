@@ -43,12 +43,12 @@ static Value compile_errors(Value reply)
     return ran || field_is_true(reply, "ok") ? value_null() : field(reply, "diagnostics");
 }
 
-Value workflow_submit(const Invocation *invocation, const char *path, Value request)
+Value workflow_submit(const Invocation *invocation, const char *path, Value request, StateUse state)
 {
     Heap *heap = invocation->heap;
     CLEANUP(service_close) Service service;
     Error err;
-    if (!service_open(&service, invocation, &err))
+    if (!service_open(&service, invocation, state, &err))
         return service_failure(heap, &err);
     Value modules = field_object(heap, request, "modules");
     for (int round = 1;; round++) {
