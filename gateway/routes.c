@@ -6,6 +6,7 @@
 #include "gateway/queue_routes.h"
 
 #include <microhttpd.h>
+#include <unistr.h>
 
 static void on_run_done(void *exchange, const RunReply *reply)
 {
@@ -40,6 +41,12 @@ static void serve_compile(Exchange *exchange, Str name)
     serve_by_worker(exchange, REQUEST_COMPILE);
 }
 
+static void serve_ptc(Exchange *exchange, Str name)
+{
+    (void)name;
+    serve_by_worker(exchange, REQUEST_PTC);
+}
+
 static void serve_capabilities(Exchange *exchange, Str name)
 {
     (void)name;
@@ -70,6 +77,7 @@ static const struct {
     {"POST", "/run", serve_run},
     {"POST", "/validate", serve_validate},
     {"POST", "/compile", serve_compile},
+    {"POST", "/ptc/run", serve_ptc},
     {"GET", "/capabilities", serve_capabilities},
     {"GET", "/health", serve_health},
     {"GET", "/ready", serve_ready},
@@ -102,7 +110,11 @@ void routes_serve(Exchange *exchange)
             continue;
         if (strcmp(routes[i].method, method) == 0) {
             AUTO_FREE char *decoded = must(strndup(name.ptr, name.len));
-            routes[i].serve(exchange, (Str){decoded, MHD_http_unescape(decoded)});
+            name = (Str){decoded, MHD_http_unescape(decoded)};
+            if (u8_check((const uint8_t *)name.ptr, name.len))
+                exchange_refuse(exchange, (Refusal){422, ERR_BAD_REQUEST, "The path is not UTF-8"});
+            else
+                routes[i].serve(exchange, name);
             return;
         }
         refusal = (Refusal){405, "METHOD_NOT_ALLOWED", "Method Not Allowed"};

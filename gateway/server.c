@@ -24,7 +24,7 @@ typedef enum { IDLE, RECEIVING, WORKING, REPLYING, HUNG_UP } State;
 typedef struct Server {
     Gateway *gateway;
     struct MHD_Daemon *daemon;
-    struct event *event;
+    struct event *again; /* Runs the daemon once more. */
     bool running;
     TAILQ_HEAD(, Connection) waiting; /* Those that we wait for, longest first. Not those that wait for us. */
     unsigned connections, connections_max;
@@ -288,9 +288,7 @@ static void run_daemon(Server *server)
     /* Its descriptors are edge-triggered: what it has left undone will not wake us again. */
     MHD_UNSIGNED_LONG_LONG wait_ms = 0;
     if (nested || MHD_get_timeout(server->daemon, &wait_ms) == MHD_YES)
-        event_add(server->event, &(struct timeval){0});
-    else
-        event_remove_timer(server->event);
+        timer_start(server->again, 0);
 }
 
 static void on_activity(int fd, short events, void *server)
@@ -323,8 +321,8 @@ void server_start(Gateway *gateway, int listener)
     if (!server->daemon)
         fatal("cannot start the HTTP server");
     int events = MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
-    server->event = must(event_new(gateway->loop, events, EV_READ | EV_PERSIST, on_activity, server));
-    event_add(server->event, NULL);
+    server->again = must(evtimer_new(gateway->loop, on_activity, server));
+    event_add(must(event_new(gateway->loop, events, EV_READ | EV_PERSIST, on_activity, server)), NULL);
 }
 
 const char *exchange_header(const Exchange *exchange, const char *name)

@@ -27,7 +27,13 @@ enum { SIGNAL_OVER_MEMORY = SIGUSR1, SIGNAL_HOST_MEMORY = SIGUSR2 };
 
 typedef enum { ROLE_GATEWAY, ROLE_BROKER, ROLE_STORE, ROLE_ZYGOTE, ROLE_COUNT } Role;
 
-typedef enum { REQUEST_RUN, REQUEST_VALIDATE, REQUEST_COMPILE, REQUEST_CAPABILITIES } RequestKind;
+typedef enum {
+    REQUEST_RUN,
+    REQUEST_VALIDATE,
+    REQUEST_COMPILE,
+    REQUEST_CAPABILITIES,
+    REQUEST_PTC
+} RequestKind;
 
 /* How a request ended. The gateway picks the HTTP status and the log event from this. */
 typedef enum {

@@ -6,6 +6,7 @@ BUILD=${BUILD:-$ROOT/build}
 AINL=$BUILD/bin/ainl
 SUPERVISOR=$BUILD/bin/ainl-supervisor
 STARTED=()
+LAUNCHER=() # Goes before the service, the mocks and curl: for running them in a namespace.
 
 # A file may define its own setup and teardown; these are the defaults.
 setup() {
@@ -86,7 +87,7 @@ workers() {
 
 # start_mock NAME [OPTION]...: starts tests/mocks/web.py, and sets the variable NAME to its host:port.
 start_mock() {
-    python3 "$ROOT/tests/mocks/web.py" "$WORK/$1" "${@:2}" >/dev/null 2>>"$WORK/mock.log" 3>&- &
+    "${LAUNCHER[@]}" python3 "$ROOT/tests/mocks/web.py" "$WORK/$1" "${@:2}" >/dev/null 2>>"$WORK/mock.log" 3>&- &
     STARTED+=($!)
     eventually test -s "$WORK/$1.address"
     printf -v "$1" %s "$(<"$WORK/$1.address")"
@@ -100,7 +101,7 @@ seen() {
 # request METHOD PATH [CURL_OPTION]...: sets STATUS and BODY. Sends TOKEN if it is set.
 request() {
     local reply
-    reply=$(curl -sS --noproxy '*' -m 60 -X "$1" -w '\n%{http_code}' ${TOKEN:+-H "Authorization: Bearer $TOKEN"} "${@:3}" "$URL$2")
+    reply=$("${LAUNCHER[@]}" curl -sS --noproxy '*' -m 60 -X "$1" -w '\n%{http_code}' ${TOKEN:+-H "Authorization: Bearer $TOKEN"} "${@:3}" "$URL$2")
     STATUS=${reply##*$'\n'}
     BODY=${reply%$'\n'*}
 }
@@ -164,4 +165,21 @@ assert_no_sanitizer_report() {
 # No process crashed, and no worker was lost.
 assert_no_trouble() {
     assert_no_sanitizer_report && ! grep -E 'child_restart|misbehaved|WORKER_|SANDBOX_VIOLATION' "$LOG" >&2
+}
+
+# call_adapter ADAPTER.VERB JSON_ARGUMENT...: runs that one call and returns its result. FIELDS adds to the request.
+call_adapter() {
+    local names=() arguments
+    for ((i = 0; i < $# - 1; i++)); do names+=("a$i"); done
+    arguments=$(printf '%s\n' "${@:2}" | jq -s 'to_entries | map(.key |= "a\(.)") | from_entries')
+    run_code "L1: R $1 ${names[*]} ->result J result" "$(jq -c --argjson frame "$arguments" '.frame += $frame' <<<"${FIELDS:-{\}}")"
+}
+
+# fetch VERB URL [JSON_ARGUMENT]...
+fetch() {
+    call_adapter "http.$1" "$(jq -n --arg url "$2" '$url')" "${@:3}"
+}
+
+expect_adapter_error() {
+    expect_error RUNTIME_ADAPTER_ERROR "$1"
 }

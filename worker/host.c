@@ -133,6 +133,13 @@ bool host_call(Host *host, const HostCall *call, Value *result, Error *err)
     return error_set(err, ERR_ADAPTER, "the broker is unavailable; the call may or may not have been made");
 }
 
+bool host_call_tool(Host *host, Str name, Value arguments, Value *result, Error *err)
+{
+    Value args = list_of(&host->heap, (Value[]){value_string(&host->heap, name), arguments}, 2);
+    return host_call(host, &(HostCall){.adapter = STR("ptc_runner"), .verb = STR("TOOL"), .args = args},
+                     result, err);
+}
+
 void host_sleep(Host *host, int64_t duration_ms)
 {
     int64_t sleep_ms = max_i64(min_i64(duration_ms, host->budget.deadline_ms + 1 - now_ms()), 0);

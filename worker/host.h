@@ -18,6 +18,7 @@ typedef struct Host {
     Heap heap;
     Value env;      /* The variables that the operator set for this tenant: a map of strings. A root. */
     Value withheld; /* Paths that the context firewall removed so far: a list of strings. A root. */
+    Value tools;    /* The names of the tools that a PTC-Lisp program may call: a list of strings. */
     int broker_fd;  /* Opened by the first call. */
 } Host;
 
@@ -43,6 +44,9 @@ bool host_wants_context(Str adapter);
 /* Asks the broker, and waits. Fails with ERR_ADAPTER, ERR_MAX_CALLS or ERR_MAX_TIME. Never collects garbage.
  */
 MUST_USE bool host_call(Host *host, const HostCall *call, Value *result, Error *err);
+
+/* Calls a tool for a PTC-Lisp program. `arguments` is a map. Fails as host_call does. */
+MUST_USE bool host_call_tool(Host *host, Str name, Value arguments, Value *result, Error *err);
 
 /* Sleeps, but not beyond the deadline: there the budget's `on_spent` ends the run. */
 void host_sleep(Host *host, int64_t duration_ms);

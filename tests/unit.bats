@@ -1,0 +1,28 @@
+#!/usr/bin/env bats
+# Unit and property tests of lib/, policy/ and messages/. The sanitizer build also checks these for leaks.
+
+load helpers
+
+@test "addresses: the edges of each range that is not public, wrapped in IPv6 too" {
+    "$BUILD/tests/unit" addresses
+}
+
+@test "hosts: matching, and entries that are refused" {
+    "$BUILD/tests/unit" hosts
+}
+
+@test "property: merging admits exactly what both grants admit" {
+    "$BUILD/tests/unit" grants
+}
+
+@test "property: the firewall removes every private key, and nothing else" {
+    "$BUILD/tests/unit" firewall
+}
+
+@test "property: JSON round-trips, and damage or a small budget is refused cleanly" {
+    "$BUILD/tests/unit" json
+}
+
+@test "the store's fields are read to their exact end" {
+    "$BUILD/tests/unit" fields
+}
