@@ -66,8 +66,8 @@ bool artifacts_open(Artifacts *artifacts, const Invocation *invocation, Value re
         if (!named && !(id == ARTIFACT_TRAJECTORY && logged))
             continue;
         artifacts->paths[id] = named ? must(strdup(named)) : trajectory_beside(invocation->operand);
-        /* The workflow's folder may be a stranger's, with a link to the user's files under this very name. */
-        artifacts->files[id] = open_for_appending(artifacts->paths[id], named ? 0 : O_NOFOLLOW);
+        /* The workflow's folder may be a stranger's, with a link or a pipe under this very name. */
+        artifacts->files[id] = open_for_appending(artifacts->paths[id], named ? 0 : O_NOFOLLOW | O_NONBLOCK);
         if (!artifacts->files[id])
             return error_set(err, ERR_UNWRITABLE, "cannot write %s: %s", artifacts->paths[id],
                              strerror(errno));

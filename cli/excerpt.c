@@ -10,18 +10,18 @@ enum {
     POINTS_SHOWN_MAX = 160,
 };
 
-static Excerpt within_line(Excerpt excerpt)
+/* Makes `start` and `end` count from the beginning of `source`, and lie within it. */
+static Excerpt within_source(Excerpt excerpt)
 {
     Str statement = str_trim(excerpt.source);
     size_t indent = statement.len ? (size_t)(statement.ptr - excerpt.source.ptr) : 0;
     excerpt.source = str_slice(excerpt.source, 0, indent + statement.len);
     size_t points = utf8_length(excerpt.source);
-    if (excerpt.start == 0 && excerpt.end == 0) {
-        excerpt.start = indent;
-        excerpt.end = points;
-    }
-    excerpt.start = min_size(excerpt.start, points);
-    excerpt.end = min_size(max_size(excerpt.end, excerpt.start), points);
+    bool whole = excerpt.start == 0 && excerpt.end == 0;
+    size_t width = whole ? points : excerpt.end - min_size(excerpt.start, excerpt.end);
+    excerpt.start =
+        min_size(whole ? indent : excerpt.start - min_size(excerpt.offset, excerpt.start), points);
+    excerpt.end = excerpt.start + min_size(width, points - excerpt.start);
     return excerpt;
 }
 
@@ -45,11 +45,11 @@ static size_t show(FILE *out, Str *rest, size_t count, size_t column)
 
 void excerpt_print(FILE *out, Excerpt excerpt)
 {
-    excerpt = within_line(excerpt);
+    excerpt = within_source(excerpt);
     size_t before = min_size(excerpt.start, POINTS_BEFORE_MAX);
     size_t marked = min_size(excerpt.end - excerpt.start, POINTS_SHOWN_MAX - before);
     Str rest = str_skip(excerpt.source, utf8_prefix(excerpt.source, excerpt.start - before).len);
-    const char *cut = before < excerpt.start ? "..." : "";
+    const char *cut = before < excerpt.start || excerpt.offset ? "..." : "";
 
     int margin = fprintf(out, "%5zu ", excerpt.line);
     fprintf(out, "| %s", cut);

@@ -8,7 +8,8 @@
 typedef struct {
     size_t line; /* From 1. */
     Str source;
-    size_t start, end; /* Code points, from 0. If both are zero, the whole statement is meant. */
+    size_t offset;     /* The code points of a long line that come before `source`. */
+    size_t start, end; /* Code points of the line, from 0. If both are zero, the whole statement is meant. */
 } Excerpt;
 
 void excerpt_print(FILE *out, Excerpt excerpt);

@@ -102,7 +102,7 @@ const Flag flags[FLAG_COUNT] = {
     [FLAG_FORMAT] = {{"format", "mermaid|dot", "(default: mermaid)"}, FLAGS_GRAPH, is_choice},
 
     [FLAG_STRICT] = {{"strict", NULL, "compile in strict mode"}, FLAGS_COMPILER},
-    [FLAG_STRICT_REACHABILITY] = {{"strict-reachability", NULL, "with --strict, refuse unreachable labels"},
+    [FLAG_STRICT_REACHABILITY] = {{"strict-reachability", NULL, "refuse labels that nothing leads to"},
         FLAGS_COMPILER},
 
     [FLAG_MAX_STEPS] = {{"max-steps", "N", "limit on steps"}, FLAGS_GRANT, is_count},

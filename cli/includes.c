@@ -84,7 +84,8 @@ static bool offer(const Gatherer *gatherer, Str name)
                          FILES_MAX);
     AUTO_CLOSE int fd = open(candidate.handle_path, O_RDONLY | O_CLOEXEC);
     Value source = value_null();
-    if (!input_read_fd(gatherer->heap, fd, candidate.name, &source, gatherer->err))
+    if (!input_read_fd(gatherer->heap, fd, candidate.name, &source, gatherer->err) ||
+        !input_check_line_ends(value_str(source), candidate.name, gatherer->err))
         return false;
     map_set_c(gatherer->heap, gatherer->modules, candidate.name, source);
     return true;

@@ -49,6 +49,14 @@ bool input_read_text(Heap *heap, const char *path, Value *text, Error *err)
     return input_read_fd(heap, fd, input_name(path), text, err);
 }
 
+bool input_check_line_ends(Str source, const char *name, Error *err)
+{
+    Str text = str_trim(source);
+    return memchr(text.ptr, '\n', text.len) || !memchr(text.ptr, '\r', text.len) ||
+           error_set(err, ERR_INPUT_LINE_ENDS, "%s ends its lines with CR alone; save it with LF or CRLF",
+                     name);
+}
+
 bool input_parse_json(Heap *heap, Str text, const char *name, ValueType type, Value *value, Error *err)
 {
     if (!json_read(heap, text, value, err))

@@ -11,6 +11,7 @@
 #define ERR_INPUT_UNREADABLE "path_unreadable"
 #define ERR_INPUT_TOO_LARGE "input_too_large"
 #define ERR_INPUT_NOT_UTF8 "not_utf8"
+#define ERR_INPUT_LINE_ENDS "bad_line_ends"
 #define ERR_INPUT_BAD_JSON "bad_json"
 
 static inline bool input_is_stdin(const char *path)
@@ -27,6 +28,9 @@ static inline const char *input_name(const char *path)
 /* UTF-8 text, without its byte order mark. */
 MUST_USE bool input_read_text(Heap *heap, const char *path, Value *text, Error *err);
 MUST_USE bool input_read_fd(Heap *heap, int fd, const char *name, Value *text, Error *err);
+
+/* Fails on source whose lines end in CR alone, which the compiler would take for one line. */
+MUST_USE bool input_check_line_ends(Str source, const char *name, Error *err);
 
 /* A JSON value of the given type, which is VALUE_MAP or VALUE_LIST. */
 MUST_USE bool input_parse_json(Heap *heap, Str text, const char *name, ValueType type, Value *value,

@@ -4,6 +4,7 @@
 #include "cli/excerpt.h"
 #include "cli/fields.h"
 #include "cli/terminal.h"
+#include "lib/files.h"
 
 typedef struct {
     Str severity, code, message;
@@ -34,6 +35,7 @@ static void print_problem(FILE *out, Problem problem)
     Excerpt excerpt = {
         .line = field_count(problem.place, "lineno"),
         .source = field_text(problem.place, "source"),
+        .offset = field_count(problem.place, "source_offset"),
         .start = field_count(problem.columns, "col_start"),
         .end = field_count(problem.columns, "col_end"),
     };
@@ -47,12 +49,30 @@ static void print_problem(FILE *out, Problem problem)
     print_between(out, "  help: ", field_text(problem.place, "suggestion"), "\n");
 }
 
+/* AINL's messages end by repeating the line and the stack in brackets. */
+static Str without_place(Str message, Value data)
+{
+    AUTO_FREE char *mark = text_format(" [line=%zu source=", field_count(data, "lineno"));
+    const char *found = memmem(message.ptr, message.len, mark, strlen(mark));
+    return found ? str_slice(message, 0, (size_t)(found - message.ptr)) : message;
+}
+
+static void print_stack(FILE *out, Value labels)
+{
+    if (list_len(labels) < 2)
+        return;
+    for (size_t i = 0; i < list_len(labels); i++)
+        print_between(out, i ? " -> " : "  stack: ", value_str(list_at(labels, i)), "");
+    fputc('\n', out);
+}
+
 /* For a run's `error_structured` and for each of its `policy_errors`. */
 static void print_error(FILE *out, Value error)
 {
     Value data = field(error, "data");
-    print_problem(
-        out, (Problem){STR("error"), field_text(error, "code"), field_text(error, "message"), data, data});
+    Str message = without_place(field_text(error, "message"), data);
+    print_problem(out, (Problem){STR("error"), field_text(error, "code"), message, data, data});
+    print_stack(out, field(error, "stack"));
 }
 
 void report_diagnostics(Value reply)
@@ -81,8 +101,10 @@ void report_failure(Value reply, FILE *run_errors)
     }
 }
 
-void report_withheld(Value reply)
+void report_omissions(Value reply)
 {
+    if (field_is_true(reply, "trace_truncated") || field_is_true(reply, "trajectory_truncated"))
+        terminal_say("warning: the trace reached its size limit, so later steps are missing from it");
     Value paths = field(reply, "withheld");
     for (size_t i = 0; i < list_len(paths); i++)
         print_between(stderr, "ainl: warning: ", value_str(list_at(paths, i)),

@@ -11,5 +11,5 @@ void report_diagnostics(Value reply);
 /* Why it failed, on stderr; but an error of the run itself goes to `run_errors`. */
 void report_failure(Value reply, FILE *run_errors);
 
-/* What the context firewall removed, on stderr. */
-void report_withheld(Value reply);
+/* What the context firewall removed, and which traces were cut short, on stderr. */
+void report_omissions(Value reply);

@@ -55,6 +55,13 @@ static void add_call_count(const Invocation *invocation, FlagId flag, const char
         map_set_c(invocation->heap, summary, key, value_int((int64_t)list_len(calls)));
 }
 
+/* A failed run names no entry, but its stack starts there. Null if it never began. */
+static Value entry_label(Value reply)
+{
+    Value label = field(reply, "label");
+    return label.type != VALUE_NULL ? label : list_at(field(field(reply, "error_structured"), "stack"), 0);
+}
+
 /* AINL's command line has its own shape: `result` for `out`, and no ids or timings. */
 static Value summarise(const Invocation *invocation, Value reply)
 {
@@ -65,9 +72,10 @@ static Value summarise(const Invocation *invocation, Value reply)
     Heap *heap = invocation->heap;
     Value summary = value_map(heap, 0);
     map_set_c(heap, summary, "ok", value_bool(field_is_true(reply, "ok")));
-    field_copy(heap, summary, reply, "label");
+    map_set_c(heap, summary, "label", entry_label(reply));
     if (field_is_true(reply, "ok"))
         map_set_c(heap, summary, "result", field(reply, "out"));
+    field_set_text(heap, summary, "runtime_version", RUNTIME_VERSION);
     for (size_t i = 0; i < COUNT_OF(shared_fields); i++)
         field_copy(heap, summary, reply, shared_fields[i]);
     if (flag_is_on(invocation, FLAG_TRACE))
@@ -98,7 +106,7 @@ bool command_run(const Invocation *invocation)
                            : service_failure(invocation->heap, &err);
 
     bool written = artifacts_write(&artifacts, reply);
-    report_withheld(reply);
+    report_omissions(reply);
     explain_missing_queues(invocation, reply);
     if (flag_is_on(invocation, FLAG_JSON))
         print_json(stdout, summarise(invocation, reply), PRINT_INDENTED);

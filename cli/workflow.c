@@ -22,7 +22,8 @@ bool workflow_load(const Invocation *invocation, Value *request, Error *err)
         return error_set(err, ERR_INPUT_EMPTY, "%s is empty", name);
     /* No AINL starts with a brace, so IR is recognised on standard input too. */
     bool is_ir = str_ends(str_from(name), ".json") || str_starts(str_trim(text), "{");
-    if (is_ir && !input_parse_json(heap, text, name, VALUE_MAP, &workflow, err))
+    if (is_ir ? !input_parse_json(heap, text, name, VALUE_MAP, &workflow, err)
+              : !input_check_line_ends(text, name, err))
         return false;
 
     *request = value_map(heap, 0);

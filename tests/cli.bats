@@ -46,7 +46,7 @@ gives() {
 # fails_with CODE ARGUMENT...
 fails_with() {
     ainl 1 run --json "${@:2}"
-    expect '.error_structured.code // .error_kind // .policy_errors[0].code' "\"$1\""
+    expect '.policy_errors[0].code // .error_structured.code // .error_kind' "\"$1\""
 }
 
 said() {
@@ -148,23 +148,36 @@ start_slow_run() {
     said 'latin.ainl:2: this is not UTF-8 text'
     iconv -t UTF-16LE sum.ainl >wide.ainl
     fails_with not_utf8 wide.ainl
+    tr '\n' '\r' <sum.ainl >mac.ainl
+    fails_with bad_line_ends mac.ainl
 }
 
 @test "a run's error shows its file, line and source on stdout" {
-    save w.ainl 'L1:' '  R core.DIV 1 0 ->x' '  J x'
+    save w.ainl 'L1: Call L2 ->x J x' 'L2:' '  R core.DIV 1 0 ->x' '  J x'
     ainl 1 run w.ainl
-    [[ ${lines[0]} == w.ainl:2*'error: division by zero [RUNTIME_OP_ERROR]' ]]
-    expect_equal "${lines[1]}" '    2 |   R core.DIV 1 0 ->x'
-    [[ ${lines[2]} == '      |   '*'^~'* ]]
+    expect_equal "$output" 'w.ainl:3:3: error: division by zero [RUNTIME_OP_ERROR]
+    3 |   R core.DIV 1 0 ->x
+      |   ^~~~~~~~~~~~~~~~~~
+  stack: 1 -> 2'
+    fails_with RUNTIME_OP_ERROR w.ainl
+    expect '[.label, .runtime_version, has("result")]' '["1", "1.8.0", false]'
+}
+
+@test "a long line is cut around its caret" {
+    save w.ainl "$(jq -nr '"L1: Set a \"\("é" * 2000)\" R core.CONCTA a ->b Set c \"\("c" * 500)\" J b"')"
+    ainl 1 validate w.ainl --strict
+    [[ ${stderr_lines[1]} == '    1 | ...é'*'c...' ]]
+    local shown=${stderr_lines[1]//é/e} padding=${stderr_lines[2]%%^*}
+    expect_equal "${shown:${#padding}:11}" core.CONCTA
 }
 
 @test "validate prints JSON for scripts and carets for people" {
     ainl 0 validate sum.ainl --strict
     expect . '{"ok": true, "ir_version": "1.0.0", "errors": [], "warnings": [], "meta": [], "diagnostics": []}'
-    save w.ainl 'L1:' $'\tSet s "é日本" R core.CONCTA s s ->t' '  J t'
+    save w.ainl '# A tab, an accent and two wide characters.' $'L1:\tSet s "é日本" R core.CONCTA s s ->t J t'
     ainl 1 validate w.ainl --strict
     expect '[.ok, (.errors | length), .diagnostics[0].lineno]' '[false, 1, 2]'
-    said $'    2 |     Set s "é日本" R core.CONCTA s s ->t\n      |                     ^~~~~~~~~~~\n'
+    said $'    2 | L1: Set s "é日本" R core.CONCTA s s ->t J t\n      |                     ^~~~~~~~~~~\n'
     said CONCAT
     ainl 1 validate absent.ainl
     expect '[.ok, .error_kind, (.errors | length), .diagnostics]' '[false, "path_not_found", 1, []]'
@@ -287,6 +300,14 @@ start_slow_run() {
     save bad.ainl 'L1: Set a 1 R core.DIV a 0 ->x J x'
     ainl 1 run bad.ainl --trace-out trace.json --trace-jsonl -
     expect_equal "$(jq -r '.[0].op' trace.json) $(jq -r .outcome <<<"${lines[1]}")" 'Set fail'
+}
+
+@test "a trace that is cut short is not passed off as whole" {
+    ainl 0 run sum.ainl --trace-out trace.json
+    expect_equal "$stderr" ''
+    save w.ainl 'L1: R core.RANGE 20000 ->items Loop items item ->L2 ->L3' 'L2: Set last item' 'L3: J last'
+    ainl 0 run w.ainl --trace-out trace.json --max-memory-bytes 16000000
+    said 'later steps are missing'
 }
 
 @test "a file that cannot be written stops the run before it starts" {

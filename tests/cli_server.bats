@@ -156,16 +156,9 @@ answer() {
     answer 200 "$(jq -n --argjson t "$text" '{diagnostics: [{code: $t, message: $t, severity: $t, file: $t,
         suggestion: $t, lineno: 1, source: ($t + " here"), span: {col_start: 11, col_end: 99}}]}')"
     ask 1
+    local padding=${escaped/é/e}
     expect_equal "$stderr" "$escaped:1:12: $escaped: $escaped [$escaped]
     1 | $escaped here
-      | ${escaped//?/ } ^~~~
+      | ${padding//?/ } ^~~~
   help: $escaped"
-}
-
-@test "a long line is cut around its caret" {
-    start_liar
-    answer 200 "$(jq -n '{diagnostics: [{lineno: 1, source: ("a" * 500 + "!" + "b" * 500), span: {col_start: 500, col_end: 501}}]}')"
-    ask 1
-    expect_equal "${stderr_lines[1]}" "$(jq -nr '"    1 | ..." + "a" * 80 + "!" + "b" * 79 + "..."')"
-    expect_equal "${stderr_lines[2]}" "$(printf '      | %83s^' '')"
 }
