@@ -36,7 +36,7 @@ static bool map_resize(Heap *heap, Map *map, size_t capacity)
     MapTable *table = heap_alloc(heap, OBJECT_MAP_TABLE, size);
     if (!table)
         return false;
-    if (map->count)
+    if (map->table)
         memcpy(table->entries, map->table->entries, map->count * sizeof(Entry));
     map->table = table;
     map->capacity = (uint32_t)capacity;
@@ -59,6 +59,13 @@ Value value_map(Heap *heap, size_t capacity)
     return (Value){.type = VALUE_MAP, .map = map};
 }
 
+/* Most keys of one length differ in their first byte, which spares a call to memcmp. */
+static inline bool is_key(Value candidate, Str key)
+{
+    Str bytes = value_str(candidate);
+    return bytes.len == key.len && (key.len == 0 || bytes.ptr[0] == key.ptr[0]) && str_equal(bytes, key);
+}
+
 Value *map_find(Value map, Str key)
 {
     if (map_len(map) == 0)
@@ -69,7 +76,7 @@ Value *map_find(Value map, Str key)
         return position ? &entries[position - 1].value : NULL;
     }
     for (size_t i = 0; i < map.map->count; i++)
-        if (entries[i].key.len == key.len && str_equal(value_str(entries[i].key), key))
+        if (is_key(entries[i].key, key))
             return &entries[i].value;
     return NULL;
 }
@@ -85,7 +92,7 @@ void map_set(Heap *heap, Value map, Value key, Value value)
         return;
     }
     Map *target = map.map;
-    if (target->count == target->capacity &&
+    if ((!target->table || target->count == target->capacity) &&
         !map_resize(heap, target, max_size(4, 2 * (size_t)target->count)))
         return;
     target->table->entries[target->count++] = (Entry){key, value};

@@ -45,21 +45,27 @@ static bool write_short_decimal(Buf *out, double real)
     return false;
 }
 
+/* Above a power of two, doubles lie twice as far apart as below it, so the nearest digits may not be the
+ * ones. */
+static bool reads_back(char *text, size_t size, int digits, double real)
+{
+    int exponent = 0;
+    snprintf(text, size, "%.*g", digits, real);
+    if (strtod(text, NULL) != real && fabs(frexp(real, &exponent)) == 0.5)
+        snprintf(text, size, "%.*Lg", digits, real * (1 + 0x1p-55L));
+    return strtod(text, NULL) == real;
+}
+
 static void write_shortest(Buf *out, double real)
 {
     char text[40];
     int digits = fabs(real) < DBL_MIN ? 1 : DBL_DIG;
-    for (;; digits++) {
-        snprintf(text, sizeof text, "%.*g", digits, real);
-        if (digits == DBL_DECIMAL_DIG || strtod(text, NULL) == real)
-            break;
-    }
+    while (!reads_back(text, sizeof text, digits, real) && digits < DBL_DECIMAL_DIG)
+        digits++;
     /* %g turns to an exponent at 10^digits; we do so at 10^16. */
     if (fabs(real) >= 1e16 && !strchr(text, 'e'))
         snprintf(text, sizeof text, "%.*e", digits - 1, real);
-    else if (fabs(real) >= 1 && fabs(real) < 1e16 && !strchr(text, '.'))
-        snprintf(text, sizeof text, "%.1f", real);
-    else if (fabs(real) >= 1e15 && fabs(real) < 1e16 && strchr(text, 'e'))
+    else if (fabs(real) >= 1 && fabs(real) < 1e16 && (!strchr(text, '.') || strchr(text, 'e')))
         snprintf(text, sizeof text, "%.1f", real);
     buf_add_c(out, text);
 }

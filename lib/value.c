@@ -65,7 +65,7 @@ static Value list_with_room(Heap *heap, const Value *values, size_t count, size_
     items->scratch_len = 0;
     items->used = (uint32_t)count;
     items->capacity = (uint32_t)capacity;
-    if (count)
+    if (values)
         memcpy(items->values, values, count * sizeof(Value));
     budget_work(heap->budget, count);
     return (Value){.type = VALUE_LIST, .len = items->used, .items = items};

@@ -88,7 +88,7 @@ static void add_grouped(Buf *out, const Spec *spec, Str digits, int64_t width)
     size_t group = is_one_of(spec->type, "boxX") ? 4 : 3;
     size_t count = max_size(digits.len, width > 0 ? (size_t)width - ((size_t)width - 1) / (group + 1) : 0);
     for (; count > 0; count--) {
-        buf_add_char(out, count > digits.len ? (char)'0' : digits.ptr[digits.len - count]);
+        buf_add_bytes(out, count > digits.len ? "0" : &digits.ptr[digits.len - count], 1);
         if (count > 1 && (count - 1) % group == 0)
             buf_add_char(out, spec->grouping);
         budget_work(out->budget, 1);

@@ -38,8 +38,9 @@ static size_t slice_bound(Context *context, Value given, size_t len)
 
 Value list_slice(Context *context, Args args)
 {
-    bool is_list = args.values[0].type == VALUE_LIST;
-    Value whole = is_list ? args.values[0] : arg_string(context, args, 0);
+    Value whole = arg_or(args, 0, value_list(context->heap, 0));
+    bool is_list = whole.type == VALUE_LIST;
+    whole = is_list ? whole : to_string(context, whole);
     size_t len = is_list ? whole.len : string_length(context->heap, whole);
     size_t from = slice_bound(context, arg_or(args, 1, value_int(0)), len);
     size_t to = args.count > 2 ? slice_bound(context, args.values[2], len) : len;
@@ -145,7 +146,7 @@ Value list_zip(Context *context, Args args)
 Value list_range(Context *context, Args args)
 {
     int64_t start = args.count > 1 ? to_integer(context, args.values[0]) : 0;
-    int64_t stop = to_integer(context, args.values[args.count > 1]);
+    int64_t stop = to_integer(context, arg_or(args, args.count > 1, value_int(0)));
     int64_t step = to_integer(context, arg_or(args, 2, value_int(1)));
     if (step == 0 || context->failed)
         return context_fail(context, CAUSE_VALUE, "the step of a range must not be zero");
@@ -172,10 +173,10 @@ static bool scores_at_least(Context *context, Value row, double least)
 
 Value list_high_scores(Context *context, Args args)
 {
-    Value rows = args.values[0];
+    Value rows = arg(args, 0);
     if (rows.type == VALUE_STRING)
         rows = frame_get(context->frame, names_find(context->frame->names, arg_text(context, args, 0)));
-    double least = to_real(context, arg_or(args, 1, value_int(0)));
+    double least = rows.type == VALUE_LIST ? to_real(context, arg_or(args, 1, value_int(0))) : 0;
     Value kept = value_list(context->heap, 0);
     context_work(context, list_len(rows));
     for (size_t i = 0; i < list_len(rows); i++)

@@ -22,8 +22,7 @@ Value world_iso(Context *context, Args args)
 {
     int64_t seconds = args.variant && args.count ? to_integer(context, args.values[0]) : unix_ms() / 1000;
     if (seconds < CALENDAR_FIRST_SECOND || seconds > CALENDAR_LAST_SECOND)
-        return context_fail(context, CAUSE_VALUE,
-                            "the time is outside the years 1 to 9999; it is read as seconds");
+        return context_fail(context, CAUSE_VALUE, "the time is out of range; it is read as Unix seconds");
     AUTO_BUF Buf text = context_buf(context);
     calendar_write(&text, seconds);
     buf_add_char(&text, 'Z');

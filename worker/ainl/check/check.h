@@ -14,11 +14,3 @@ void check_definitions(Program *program, Value inputs);
 
 /* slips.c: what is legal, but seldom what its author meant. */
 void check_slips(Program *program, Value inputs);
-
-/* The labels that the checks take a step to lead to. A J counts if it returns a label's name. Unused ones are
- * NULL. */
-typedef struct {
-    const Label *labels[2];
-} Successors;
-
-Successors step_successors(const Program *program, const Step *step);

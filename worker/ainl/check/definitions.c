@@ -127,11 +127,10 @@ static void spread_from(Analysis *analysis, const Label *label)
     uint64_t bits = flow_of(analysis, label)->set_on_entry;
     flow_of(analysis, label)->queued = false;
     for (const Step *step = label->first; step; step = step->following) {
-        Successors next = step_successors(analysis->program, step);
         bits |= written_by(step) == SLOT_NONE ? 0 : analysis->names[step->out].bit;
-        for (size_t i = 0; i < COUNT_OF(next.labels); i++)
-            if (next.labels[i] && next.labels[i]->unit == label->unit)
-                arrive(analysis, next.labels[i], bits);
+        for (size_t i = 0; i < COUNT_OF(step->targets); i++)
+            if (step->targets[i].label && step->targets[i].label->unit == label->unit)
+                arrive(analysis, step->targets[i].label, bits);
         budget_work(analysis->queue.budget, 1);
     }
 }

@@ -113,7 +113,7 @@ static void check_return(const Lint *lint, const Step *step)
 {
     const Operand *value = step->call.args;
     if (value->kind != OPERAND_WORD || !(str_starts(value->text, "L") || str_starts(value->text, "->")) ||
-        map_find(lint->assigned, value->text) || !step_successors(lint->program, step).labels[0])
+        map_find(lint->assigned, value->text) || !step->targets[0].label)
         return;
     Diagnostic *jump =
         diagnose(lint->all, LEVEL_WARNING, "AINL_J_IS_NOT_A_JUMP", step_place(step, value->text),

@@ -9,16 +9,6 @@ static const char *const kind_names[KIND_COUNT] = {
     "db_write", "memory_read", "memory_write", "cache_read", "cache_write",
 };
 
-Successors step_successors(const Program *program, const Step *step)
-{
-    if (step->op != OP_J)
-        return (Successors){{step->targets[0].label, step->targets[1].label}};
-    const Operand *value = step->call.args;
-    bool is_text = value->kind == OPERAND_WORD || value->kind == OPERAND_CONSTANT;
-    return (Successors){
-        {is_text ? program_follow(program, step->label->unit->prefix, operand_plain(value)) : NULL}};
-}
-
 static void report_missing_label(Program *program, const Unit *unit, const Target *target, Place place)
 {
     Diagnostics *all = &program->diagnostics;
@@ -224,9 +214,8 @@ void check_reachability(Program *program)
         visit(program_endpoint(program, i)->target.label, reached, &pending);
     for (size_t i = 0; i < pending.len / sizeof(Label *); i++) {
         for (const Step *step = ((const Label **)pending.ptr)[i]->first; step; step = step->following) {
-            Successors next = step_successors(program, step);
-            visit(next.labels[0], reached, &pending);
-            visit(next.labels[1], reached, &pending);
+            visit(step->targets[0].label, reached, &pending);
+            visit(step->targets[1].label, reached, &pending);
         }
     }
     for (size_t i = 0; i < program_label_count(program); i++) {

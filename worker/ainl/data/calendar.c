@@ -16,14 +16,14 @@ static int days_in(int year, int month)
 
 void calendar_write(Buf *out, int64_t unix_seconds)
 {
-    int day = (int)((unix_seconds - CALENDAR_FIRST_SECOND) / SECONDS_A_DAY);
+    int64_t day = (unix_seconds - CALENDAR_FIRST_SECOND) / SECONDS_A_DAY;
     int second = (int)((unix_seconds - CALENDAR_FIRST_SECOND) % SECONDS_A_DAY);
-    int year = 1 + day / DAYS_IN_400_YEARS * 400;
+    int year = 1 + (int)(day / DAYS_IN_400_YEARS) * 400;
     int month = 0;
     for (day %= DAYS_IN_400_YEARS; day >= 365 + is_leap(year); year++)
         day -= 365 + is_leap(year);
     for (; day >= days_in(year, month); month++)
         day -= days_in(year, month);
-    buf_printf(out, "%04d-%02d-%02dT%02d:%02d:%02d", year, month + 1, day + 1, second / 3600,
+    buf_printf(out, "%04d-%02d-%02dT%02d:%02d:%02d", year, month + 1, (int)day + 1, second / 3600,
                second / 60 % 60, second % 60);
 }

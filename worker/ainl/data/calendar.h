@@ -3,9 +3,9 @@
 
 #include "lib/buf.h"
 
-/* The years 1 to 9999. */
+/* The years 1 to 999,999,999. */
 #define CALENDAR_FIRST_SECOND INT64_C(-62135596800)
-#define CALENDAR_LAST_SECOND INT64_C(253402300799)
+#define CALENDAR_LAST_SECOND INT64_C(31556889832780799)
 
 /* Appends `2026-01-31T09:05:00` for a Unix time within those years. */
 void calendar_write(Buf *out, int64_t unix_seconds);

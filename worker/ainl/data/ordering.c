@@ -20,6 +20,8 @@ static int ascending(const void *first, const void *second, Budget *budget)
     const Keyed *b = second;
     if (a->rank != b->rank)
         return a->rank < b->rank ? -1 : 1;
+    if (a->key.type == VALUE_INT && b->key.type == VALUE_INT)
+        return (a->key.integer > b->key.integer) - (a->key.integer < b->key.integer);
     Order order = scalars_order(a->key, b->key, budget);
     return (order == ORDER_GREATER) - (order == ORDER_LESS);
 }

@@ -6,7 +6,7 @@
 
 void emit_member(Buf *out, const char *key)
 {
-    char last = out->len ? out->ptr[out->len - 1] : '[';
+    int last = out->len ? (unsigned char)out->ptr[out->len - 1] : '[';
     if (last != '[' && last != '{' && last != ':')
         buf_add_char(out, ',');
     if (key) {

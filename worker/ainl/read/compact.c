@@ -38,7 +38,7 @@ bool compact_starts(Str code)
         return name.raw.ptr[0] != 'L';
     Token decorator = token_next_plain(&code);
     return op_of_keyword(name.raw) == OP_INVALID && str_starts(decorator.raw, "@") &&
-           token_next_plain(&code).kind == TOKEN_QUOTED && without_blanks(code).len == 0;
+           token_next_plain(&code).kind == TOKEN_QUOTED && str_trim(code).len == 0;
 }
 
 static size_t indent_of(Str line)
@@ -103,7 +103,7 @@ static bool close_ifs(Reader *reader, size_t indent, bool is_else)
 static void read_if(Reader *reader, Str line)
 {
     Step *branch = step_begin(reader, OP_BRANCH, line);
-    Str text = without_blanks(str_slice(reader->rest, 0, reader->rest.len - 1));
+    Str text = str_trim(str_slice(reader->rest, 0, reader->rest.len - 1));
     reader_add_step(reader, branch);
     if (!condition_read_source(reader->program, text, branch->call.args)) {
         Diagnostic *bad =
@@ -145,7 +145,7 @@ static bool read_assignment(Reader *reader, Str line)
 {
     Str rest = line;
     Token name = token_next(&rest, "=");
-    rest = without_blanks(rest);
+    rest = str_trim(rest);
     if (name.kind != TOKEN_WORD || !is_word(name.raw) || !str_starts(rest, "=") || str_starts(rest, "=="))
         return false;
     reader->rest = (Str){rest.ptr + 1, rest.len - 1};
@@ -184,7 +184,7 @@ static void read_bare_call(Reader *reader, Str line)
 void compact_read_line(Reader *reader)
 {
     Str line = reader->rest;
-    bool is_else = str_ends(line, ":") && str_is(without_blanks(str_slice(line, 0, line.len - 1)), "else");
+    bool is_else = str_ends(line, ":") && str_is(str_trim(str_slice(line, 0, line.len - 1)), "else");
     if (close_ifs(reader, indent_of(reader->line->text), is_else) || read_assignment(reader, line))
         return;
     Token first = token_next_plain(&reader->rest);

@@ -37,6 +37,9 @@ static void link_step(Program *program, Step *step)
         step->call.builtin = builtin_comparison(step->names[1]);
     else if (step->op == OP_X)
         step->call.builtin = builtin_function(step->call.name);
+    else if (step->op == OP_J && step->call.args->kind != OPERAND_CALL) /* Only the checks follow this. */
+        step->targets[0].label =
+            program_follow(program, step->label->unit->prefix, operand_plain(step->call.args));
     if (step->op == OP_X && names_at(program->names, step->out).len == 0)
         step->refusal = (Refusal){"RUNTIME_X_MISSING_DST", STR("X missing destination variable")};
     for (size_t i = 0; i < COUNT_OF(step->targets); i++)

@@ -65,7 +65,7 @@ static bool push_operand(Program *program, Token token, bool in_json)
 
 static bool take_punctuation(Str *rest, const char *mark)
 {
-    *rest = without_blanks(*rest);
+    *rest = str_trim(*rest);
     bool found = str_starts(*rest, mark);
     *rest = str_skip(*rest, found);
     return found;
@@ -82,10 +82,10 @@ static bool push_key(Program *program, Str *rest)
 
 static bool push_members(Program *program, Str rest, bool has_keys)
 {
-    for (bool more = without_blanks(rest).len > 0; more; more = take_punctuation(&rest, ","))
+    for (bool more = str_trim(rest).len > 0; more; more = take_punctuation(&rest, ","))
         if ((has_keys && !push_key(program, &rest)) || !push_operand(program, token_next(&rest, ","), true))
             return false;
-    return without_blanks(rest).len == 0;
+    return str_trim(rest).len == 0;
 }
 
 /* A lone number or sign in parentheses, such as `(1)`, is not a call. */
@@ -93,7 +93,7 @@ static bool push_arguments(Program *program, Str rest, Str *name)
 {
     Token first = token_next(&rest, "");
     *name = token_text(first, &program->arena);
-    bool is_name = text_is_identifier(utf8_prefix(*name, 1)) || without_blanks(rest).len;
+    bool is_name = text_is_identifier(utf8_prefix(*name, 1)) || str_trim(rest).len;
     if ((first.kind != TOKEN_WORD && first.kind != TOKEN_QUOTED) || !is_name)
         return false;
     for (Token token; (token = token_next(&rest, "")).kind != TOKEN_END;)
@@ -105,7 +105,7 @@ static bool push_arguments(Program *program, Str rest, Str *name)
 static bool read_group(Program *program, Str raw, Operand *operand)
 {
     char opener = raw.ptr[0];
-    Str inner = without_blanks(str_slice(raw, 1, raw.len - 1));
+    Str inner = str_trim(str_slice(raw, 1, raw.len - 1));
     if (!str_ends(raw, opener == '(' ? ")" : opener == '[' ? "]" : "}"))
         return false;
     budget_work(program->heap->budget, 1 + raw.len / 4);
@@ -140,7 +140,7 @@ bool operand_read(Program *program, Token token, Operand *operand)
 
 static bool read_side(Program *program, Str text, bool forgiving, Operand *side)
 {
-    Str rest = text = without_blanks(text);
+    Str rest = text = str_trim(text);
     Token token = token_next(&rest, "");
     if (rest.len == 0 && operand_read(program, token, side))
         return true;
@@ -148,13 +148,13 @@ static bool read_side(Program *program, Str text, bool forgiving, Operand *side)
     return forgiving;
 }
 
-static bool read_test(Program *program, const Builtin *test, const Str *sides, bool forgiving,
+static bool read_test(Program *program, const Builtin *test, const Str sides[2], bool forgiving,
                       Operand *condition)
 {
     bool valid = true;
-    Call call = {test, arena_alloc(&program->arena, test->used, sizeof(Operand)), test->used,
-                 str_from(test->name)};
-    for (size_t i = 0; i < call.count; i++)
+    uint32_t count = test == &builtin_is_present ? 1 : 2;
+    Call call = {test, arena_alloc(&program->arena, count, sizeof(Operand)), count, str_from(test->name)};
+    for (size_t i = 0; i < count; i++)
         valid &= read_side(program, sides[i], forgiving || (test == &builtin_same_text && !sides[i].len),
                            &call.args[i]);
     *condition = (Operand){.kind = OPERAND_CALL, .call = call};
@@ -163,14 +163,15 @@ static bool read_test(Program *program, const Builtin *test, const Str *sides, b
 
 bool condition_read(Program *program, Str text, bool forgiving, Operand *condition)
 {
-    text = without_blanks(text);
+    text = str_trim(text);
     Str symbol = condition_operator(text);
     const Builtin *comparison = builtin_comparison(symbol);
     size_t at = symbol.len ? (size_t)(symbol.ptr - text.ptr) : 0;
     Str sides[] = {str_slice(text, 0, at), str_skip(text, at + symbol.len)};
     bool valid = true;
     if (!comparison && str_ends(text, "?"))
-        valid = read_test(program, &builtin_is_present, &(Str){text.ptr, text.len - 1}, forgiving, condition);
+        valid =
+            read_test(program, &builtin_is_present, (Str[2]){{text.ptr, text.len - 1}}, forgiving, condition);
     else if (symbol.len)
         valid = read_test(program, comparison ? comparison : &builtin_same_text, sides, forgiving, condition);
     else if (text.len)

@@ -73,7 +73,8 @@ static void read_header(Reader *reader, Str header)
     reader->on_header = true;
     for (Token token; (token = token_next_plain(&reader->rest)).kind != TOKEN_END;) {
         Op op = step_keyword(reader, token);
-        budget_work(reader->program->heap->budget, 1);
+        /* Looking ahead from a step can read the rest of the line. */
+        budget_work(reader->program->heap->budget, 1 + reader->rest.len / 16);
         if (op != OP_INVALID)
             step_complete(reader, step_begin(reader, op, token.raw), 0);
         else
@@ -85,10 +86,6 @@ static void read_header(Reader *reader, Str header)
 
 static const char *advice_for_unknown(const Reader *reader, Str word)
 {
-    if (memchr(word.ptr, '\0', word.len))
-        return "the text holds NUL bytes; save it as UTF-8, not UTF-16";
-    if (memchr(reader->line->text.ptr, '\r', reader->line->text.len))
-        return "the line holds a lone carriage return; save the file with LF or CRLF line endings";
     if (memmem(word.ptr, word.len, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)))
         return "it holds a no-break space; only spaces and tabs separate words";
     if (text_among(word, "Ret Return return"))
@@ -143,7 +140,7 @@ static bool start_line(Reader *reader, Str text, uint32_t number)
 {
     Str unclosed = {0};
     budget_work(reader->program->heap->budget, 1 + text.len / 16);
-    reader->rest = without_blanks(line_code(text, &unclosed));
+    reader->rest = str_trim(line_code(text, &unclosed));
     if (reader->rest.len == 0)
         return false;
     Line *line = arena_alloc(&reader->program->arena, 1, sizeof *line);
@@ -159,6 +156,19 @@ static bool start_line(Reader *reader, Str text, uint32_t number)
     return unclosed.len == 0;
 }
 
+/* A file in the wrong encoding, or with the wrong line endings, reads as one long line with nothing in it. */
+static void explain_empty_source(Reader *reader, Str text)
+{
+    const char *cause = NULL;
+    if (memchr(text.ptr, '\0', text.len))
+        cause = "holds NUL bytes; save it as UTF-8, not UTF-16";
+    else if (memchr(text.ptr, '\r', text.len) && !memchr(text.ptr, '\n', text.len))
+        cause = "ends its lines with CR alone; save it with LF or CRLF";
+    if (cause)
+        diagnose(reader->diagnostics, LEVEL_ERROR, "AINL_BAD_ENCODING", (Place){0}, "`%.*s` %s",
+                 STR_ARG(reader->unit->path), cause);
+}
+
 void source_read(Reader *reader, Value text)
 {
     Heap *heap = reader->program->heap;
@@ -166,6 +176,7 @@ void source_read(Reader *reader, Value text)
     map_set(heap, reader->program->sources, value_string(heap, reader->unit->path), text);
     reader->loader->bytes_read += rest.len;
     reader->open_ifs.budget = heap->budget;
+    size_t labels_before = program_label_count(reader->program);
     bool is_compact = false;
     for (uint32_t number = 1; rest.len; number++) {
         bool is_first = !reader->line;
@@ -180,6 +191,8 @@ void source_read(Reader *reader, Value text)
     }
     if (is_compact)
         compact_finish(reader);
+    if (program_label_count(reader->program) == labels_before)
+        explain_empty_source(reader, value_str(text));
 }
 
 void source_read_main(Program *program, Value code, Value modules)

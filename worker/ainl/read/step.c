@@ -194,9 +194,9 @@ static bool read_arguments(Reader *reader, Step *step)
 
 static bool read_function_call(Reader *reader, Step *step)
 {
-    if (at_end_of_step(reader, reader_peek(reader)))
-        return lacks(reader, step, "function");
     Token first = token_next(&reader->rest, "");
+    if (first.kind == TOKEN_END)
+        return lacks(reader, step, "function");
     Operand whole = {0};
     if (first.kind != TOKEN_WORD && !operand_read(reader->program, first, &whole))
         return malformed(reader, step, first);
@@ -294,8 +294,8 @@ static void check_surplus(Reader *reader, Step *step)
         malformed(reader, step, next);
     else if (!reader->on_header)
         diagnose(reader->diagnostics, LEVEL_WARNING, "AINL_SURPLUS_OPERAND",
-                 step_place(step, without_blanks(reader->rest)),
-                 "this is more than `%s` takes, so it is ignored", ops[step->op].usage);
+                 step_place(step, str_trim(reader->rest)), "this is more than `%s` takes, so it is ignored",
+                 ops[step->op].usage);
 }
 
 void step_complete(Reader *reader, Step *step, size_t first_field)

@@ -14,15 +14,6 @@ static int bracket(char c)
     return (c == '(' || c == '[' || c == '{') - (c == ')' || c == ']' || c == '}');
 }
 
-Str without_blanks(Str text)
-{
-    while (text.len && is_blank(text.ptr[0]))
-        text = str_skip(text, 1);
-    while (text.len && is_blank(text.ptr[text.len - 1]))
-        text.len--;
-    return text;
-}
-
 Str without_byte_order_mark(Str source)
 {
     static const char mark[] = "\xEF\xBB\xBF";
@@ -140,7 +131,7 @@ static bool is_operator(char c)
 
 Str token_next_condition(Str *rest)
 {
-    Str text = without_blanks(*rest);
+    Str text = str_trim(*rest);
     size_t at = 0;
     while (at < text.len && !is_blank(text.ptr[at])) {
         bool opens = bracket(text.ptr[at]) > 0 && (at == 0 || is_operator(text.ptr[at - 1]));
@@ -162,14 +153,14 @@ Str condition_operator(Str text)
     return STR("");
 }
 
-/* What a backslash and `letter` mean between these quotes. Zero if both stay as they are. */
-static char unescaped(char quote, char letter)
+/* What the backslash at `at` and the character after it mean between these quotes. NULL if both stay. */
+static const char *unescaped(char quote, const char *at)
 {
-    if (letter == quote || letter == '\\')
-        return letter;
+    if (at[1] == quote || at[1] == '\\')
+        return &at[1];
     if (quote == '\'')
-        return '\0';
-    return (char)(letter == 'n' ? '\n' : letter == 't' ? '\t' : letter == 'r' ? '\r' : '\0');
+        return NULL;
+    return at[1] == 'n' ? "\n" : at[1] == 't' ? "\t" : at[1] == 'r' ? "\r" : NULL;
 }
 
 Str token_text(Token token, Arena *arena)
@@ -182,9 +173,9 @@ Str token_text(Token token, Arena *arena)
     char *text = arena_alloc(arena, inner.len, 1);
     size_t len = 0;
     for (size_t at = 0; at < inner.len; at++) {
-        char meaning = inner.ptr[at] == '\\' ? unescaped(token.raw.ptr[0], inner.ptr[at + 1]) : (char)'\0';
-        text[len++] = meaning ? meaning : inner.ptr[at];
-        at += meaning != '\0';
+        const char *meaning = inner.ptr[at] == '\\' ? unescaped(token.raw.ptr[0], &inner.ptr[at]) : NULL;
+        text[len++] = *(meaning ? meaning : &inner.ptr[at]);
+        at += meaning != NULL;
     }
     return (Str){text, len};
 }

@@ -58,13 +58,7 @@ Flow run_enter(Run *run, const Target *target)
     if (!buf_reserve(&run->stack, sizeof(Activation)))
         return fail_on_limit(run, LIMIT_MEMORY_BYTES);
     run->stack.len += sizeof(Activation);
-    Activation *top = run_top(run);
-    top->label = label;
-    top->step = label->entry;
-    top->active_err = NULL;
-    top->visits = top->attempts = 0;
-    top->wait = WAIT_CALLEE;
-    top->items = top->item_before = value_null();
+    *run_top(run) = (Activation){.label = label, .step = label->entry};
     run->times_on_stack[label->index]++;
     return (int64_t)run_depth(run) > run->limits[LIMIT_DEPTH] ? fail_on_depth(run) : FLOW_STEP;
 }

@@ -68,7 +68,7 @@ static int64_t retry_setting(Run *run, const Operand *operand, int64_t fallback)
 static bool try_again(Run *run, Activation *top)
 {
     const Step *retry = top->step->retry;
-    int64_t count = retry ? max_i64(retry_setting(run, &retry->call.args[0], USUAL_RETRY_COUNT), 1) : 0;
+    int64_t count = max_i64(retry_setting(run, &retry->call.args[0], USUAL_RETRY_COUNT), 1);
     if (top->attempts >= count)
         return false;
     int64_t pause_ms = min_i64(max_i64(retry_setting(run, &retry->call.args[1], 0), 0), INT32_MAX);
@@ -101,7 +101,7 @@ static Flow run_handler(Run *run, Activation *top, const Target *handler)
 Flow failure_recover(Run *run, Activation *top)
 {
     bool catchable = top->step && top->wait != WAIT_HANDLER && !is_limit(run->failure.code);
-    if (catchable && try_again(run, top))
+    if (catchable && top->step->retry && try_again(run, top))
         return FLOW_STEP;
     if (run->is_traced && top->step && top->visits && top->wait != WAIT_HANDLER)
         trace_failure(run, top);

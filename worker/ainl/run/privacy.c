@@ -1,12 +1,13 @@
 /*
- * Which steps a trace must not show the values of. Runs in the worker. This keeps `_` values out of traces by
- * accident; a step that merely handles a copy of one is not followed.
+ * Which steps a trace must not show the values of. Runs in the worker. This stops `_` values from reaching a
+ * trace by accident; copies of them are not followed.
  */
 #include "worker/ainl/run/internal.h"
 
 typedef struct {
     const Program *program;
-    bool reads_private, names_private_key;
+    bool reads_private;
+    size_t keys_named, keys_stored; /* Private keys, and how many of them are only being given a value. */
 } Search;
 
 /* The engine's own variables are not private, and nor is `_`, where compact calls put results that nobody
@@ -17,28 +18,39 @@ static bool is_private(const Program *program, Slot slot)
     return name.len > 1 && name.ptr[0] == '_';
 }
 
-static bool is_private_path(Str path)
+static bool is_private_key(const Operand *operand)
 {
-    return str_starts(path, "_") || memmem(path.ptr, path.len, "._", 2);
+    Str path = operand->kind == OPERAND_CALL ? STR("") : operand_plain(operand);
+    bool is_text = operand->kind == OPERAND_CONSTANT; /* As a bare word, `_name` is a variable. */
+    return (is_text && str_starts(path, "_")) || memmem(path.ptr, path.len, "._", 2);
+}
+
+/* A value that is stored under a private key is masked there, so the rest of the dict may be shown. */
+static void count_stored_keys(Search *search, const Call *call)
+{
+    bool is_put = str_is(call->name, "put");
+    for (size_t i = is_put; (is_put || str_is(call->name, "obj")) && i < call->count; i += 2)
+        search->keys_stored += is_private_key(&call->args[i]);
 }
 
 static void look_at(const Operand *operand, void *state)
 {
     Search *search = state;
-    bool is_variable = operand->kind == OPERAND_WORD || operand->kind == OPERAND_VARIABLE;
     budget_work(search->program->heap->budget, 1 + operand->text.len / 16);
-    if (is_variable && str_starts(names_at(search->program->names, operand->slot), "_"))
+    search->keys_named += is_private_key(operand);
+    if (operand->kind == OPERAND_CALL)
+        count_stored_keys(search, &operand->call);
+    else if (operand->kind != OPERAND_CONSTANT)
         search->reads_private |= is_private(search->program, operand->slot);
-    else if (operand->kind != OPERAND_CALL)
-        search->names_private_key |= is_private_path(operand_plain(operand));
 }
 
 Privacy step_privacy(const Program *program, const Step *step)
 {
     Search search = {.program = program};
+    count_stored_keys(&search, &step->call);
     call_walk(&step->call, look_at, &search);
     bool writes_private = is_private(program, step->out);
     bool leaves_worker = step->use.adapter.len && !step->call.builtin;
-    bool derives = !leaves_worker && (search.reads_private || search.names_private_key);
-    return (Privacy){writes_private || search.names_private_key, writes_private || derives};
+    bool derives = !leaves_worker && (search.reads_private || search.keys_named > search.keys_stored);
+    return (Privacy){writes_private || search.keys_named, writes_private || derives};
 }

@@ -7,10 +7,10 @@
  */
 #include "lib/sort.h"
 #include "worker/ainl/data/compare.h"
-#include "worker/ainl/data/display.h"
+#include "worker/ainl/data/numeric.h"
 #include "worker/ainl/run/internal.h"
 
-static void record_request(Run *run, const AdapterCall *call, Value args)
+static void record_request(Run *run, const AdapterCall *call)
 {
     Buf *out = journal_begin(&run->recorder.journal);
     if (!out)
@@ -18,7 +18,7 @@ static void record_request(Run *run, const AdapterCall *call, Value args)
     emit_object(out, NULL);
     emit_str(out, "adapter", call->adapter);
     emit_str(out, "target", call->verb);
-    emit_value(out, "args", args);
+    emit_value(out, "args", list_of(run->context.heap, call->args, call->count));
     if (call->is_inline)
         emit_bool(out, "inline", true);
     journal_commit(&run->recorder.journal);
@@ -72,12 +72,20 @@ static bool names_call(Value entry, const AdapterCall *call)
            is_inline(entry) == call->is_inline;
 }
 
-/* Upstream passes one empty string to a dotted call that has no arguments. */
-static bool same_arguments(const Run *run, Value args, Value recorded)
+/* Upstream reads a quoted number or bool as one, and passes "" to a dotted call that has no arguments. */
+static bool same_arguments(const Run *run, const AdapterCall *call, Value recorded)
 {
     Value first = list_at(recorded, 0);
-    bool stands_for_none = list_len(recorded) == 1 && first.type == VALUE_STRING && first.len == 0;
-    return (args.len == 0 && stands_for_none) || same_as_recorded(run, args, recorded);
+    if (call->count == 0 && list_len(recorded) == 1)
+        return first.type == VALUE_STRING && first.len == 0;
+    bool same = call->count == list_len(recorded);
+    for (size_t i = 0; same && i < call->count; i++) {
+        Value given = call->args[i];
+        bool was_converted = given.type == VALUE_STRING && list_at(recorded, i).type != VALUE_STRING;
+        same = same_as_recorded(run, was_converted ? word_value(run->context.heap, given) : given,
+                                list_at(recorded, i));
+    }
+    return same;
 }
 
 static Value replay_failure(Run *run, Value entry)
@@ -133,10 +141,10 @@ static Value replay_unrecorded(Run *run, const AdapterCall *call, Value entry)
                         STR_ARG(call->verb), names_call(entry, call) ? " with other arguments" : "");
 }
 
-static Value replay(Run *run, const AdapterCall *call, Value args)
+static Value replay(Run *run, const AdapterCall *call)
 {
     Value entry = list_at(run->options.replay_log, run->recorder.replayed);
-    if (!names_call(entry, call) || !same_arguments(run, args, map_get(entry, STR("args"))))
+    if (!names_call(entry, call) || !same_arguments(run, call, map_get(entry, STR("args"))))
         return replay_unrecorded(run, call, entry);
     run->recorder.replayed++;
     if (map_get(entry, STR("error")).type == VALUE_STRING)
@@ -147,10 +155,8 @@ static Value replay(Run *run, const AdapterCall *call, Value args)
 Value call_logged(Run *run, const AdapterCall *call)
 {
     const Context *context = &run->context;
-    Value args = list_of(context->heap, call->args, call->count);
-    record_request(run, call, args);
-    Value result =
-        run->options.replay_log.type == VALUE_LIST ? replay(run, call, args) : call_perform(run, call);
+    record_request(run, call);
+    Value result = run->options.replay_log.type == VALUE_LIST ? replay(run, call) : call_perform(run, call);
     record_outcome(run, result, context->failed ? context->error.code : NULL,
                    str_from(context->error.message));
     return result;

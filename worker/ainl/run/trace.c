@@ -10,7 +10,11 @@
 
 #define JOURNAL_MAX_BYTES (16 * MIB)
 #define SNAPSHOT_MAX_BYTES MIB
-enum { MEMORY_SHARE = 16 }; /* A journal takes no more than this part of the run's memory. */
+enum {
+    MEMORY_SHARE = 16, /* A journal takes no more than this part of the run's memory. */
+    DISCARD_DISCOUNT =
+        8, /* A snapshot that is too large costs time, so this part of it counts against the size. */
+};
 
 static int by_key(const void *a, const void *b, Budget *budget)
 {
@@ -39,7 +43,7 @@ static void emit_snapshot(Journal *journal, const char *key, Value value, bool m
     if (masked)
         emit_text(&journal->text, key, JSON_MASK);
     else if (!emit_value_at_most(&journal->text, key, value, JSON_MASKED, max_bytes))
-        journal_charge(journal, max_bytes / MEMORY_SHARE);
+        journal_charge(journal, max_bytes / DISCARD_DISCOUNT);
 }
 
 static void emit_frame_keys(Buf *out, const Run *run)
