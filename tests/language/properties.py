@@ -1,0 +1,183 @@
+"""Seeded random inputs, checked against Python or against a simple model.
+
+    properties.py URL NAME
+"""
+
+import datetime
+import json
+import math
+import pathlib
+import random
+import re
+import struct
+import sys
+
+from cases import programs, request_for
+from client import Service, outcome, spelt
+
+FAILED = "failed"
+chance = random.Random(20270102)
+
+
+def each(service, expression, rows):
+    """The expression's value for each row, whose items are a, b and c."""
+    code = f"""L1: Set all [] Loop rows row ->L2 ->L4
+               L2: Set a (get row 0) Set b (get row 1) Set c (get row 2) X all push all {expression} Err ->L3 J null
+               L3: X all push all "{FAILED}" J null
+               L4: J all"""
+    return service.post("/run", {"code": code, "frame": {"rows": rows}})["out"]
+
+
+def agree(service, expression, model, rows):
+    for row, got in zip(rows, each(service, expression, rows), strict=True):
+        try:
+            wanted = model(*row)
+        except (ArithmeticError, TypeError, ValueError):
+            wanted = FAILED
+        if isinstance(wanted, int) and not -(2**63) <= wanted < 2**63:
+            wanted = FAILED
+        assert spelt(got) == spelt(wanted), f"{expression} of {row}: got {got!r}, wanted {wanted!r}"
+
+
+def any_float():
+    bits = struct.unpack("d", chance.randbytes(8))[0]
+    return chance.choice([bits if math.isfinite(bits) else 0.0, 2.0 ** chance.randint(-1074, 1023), small_float()])
+
+
+def small_float():
+    return round(chance.uniform(-1e4, 1e4), chance.randint(0, 6))
+
+
+def any_integer():
+    return chance.choice([chance.randint(-9, 9), chance.getrandbits(chance.randint(1, 63)), -(2**63), 2**63 - 1, -1])
+
+
+def any_text():
+    return "".join(chance.choices("ab '\"\\\n\t\0éΩß\u00a0\u200b日🙂", k=chance.randint(0, 8)))
+
+
+def any_value(depth=3):
+    makers = [lambda: None, lambda: chance.random() < 0.5, any_integer, any_float, any_text]
+    if depth:
+        makers.append(lambda: [any_value(depth - 1) for _ in range(chance.randint(0, 3))])
+        makers.append(lambda: {any_text(): any_value(depth - 1) for _ in range(chance.randint(0, 12))})
+    return chance.choice(makers)()
+
+
+def arithmetic(service):
+    pairs = [[chance.choice([any_integer, small_float])() for _ in "ab"] for _ in range(1000)]
+    agree(service, "(add a b)", lambda a, b: a + b, pairs)
+    agree(service, "(sub a b)", lambda a, b: a - b, pairs)
+    agree(service, "(mul a b)", lambda a, b: a * b, pairs)
+    agree(service, "(core.mod a b)", lambda a, b: a % b, pairs)
+    agree(service, "(core.IDIV a b)", lambda a, b: int(a // b), pairs)
+    agree(service, "(lt a b)", lambda a, b: a < b, [[n, float(n)] for n, _ in pairs])
+    agree(service, "(core.round a b)", round, [[n, chance.randint(-20, 5)] for n, _ in pairs])
+
+
+def texts(service):
+    values = [[any_value()] for _ in range(1000)]
+    agree(service, "(concat a)", str, values)
+    agree(service, "(core.stringify a)", lambda a: json.dumps(a, ensure_ascii=False), values)
+    agree(service, "(core.parse (core.stringify a))", lambda a: a, values)
+    rows = [[any_text(), any_text()[:1], any_text()] for _ in range(1000)]
+    agree(service, "[(core.upper a), (core.lower a)]", lambda a, *_: [a.upper(), a.lower()], rows)
+    agree(service, "[(core.trim a), (core.split a)]", lambda a, *_: [a.strip(), a.split()], rows)
+    agree(service, "(core.replace a b c)", str.replace, rows)
+    cuts = [[any_text(), chance.randint(-9, 9), chance.randint(-9, 9)] for _ in range(1000)]
+    agree(service, "(core.slice a b c)", lambda a, b, c: a[b:c], cuts)
+
+
+def formats(service):
+    options = ["  <>^=", "   +-", "   z", "   #", "  0", "  39", "   ,_", ["", "", ".0", ".3"], "  sdbxXoeEfFgGn%"]
+    subjects = [any_integer, small_float, any_text, lambda: True]
+    specs = ["".join(chance.choice(option).strip() for option in options) for _ in range(3000)]
+    agree(service, "(core.format a b)", str.format, [[f"{{:{spec}}}", chance.choice(subjects)()] for spec in specs])
+
+
+def dates(service):
+    def model(seconds):
+        return (datetime.datetime(1970, 1, 1) + datetime.timedelta(seconds=seconds)).isoformat() + "Z"
+
+    agree(service, "(core.iso_ts a)", model, [[chance.randint(-62135596800, 253402300799)] for _ in range(1000)])
+
+
+def sorting(service):
+    rows = [[[{"k": chance.randint(0, 5), "at": i} for i in range(chance.randint(0, 40))]] for _ in range(30)]
+    for (records,) in rows:
+        reply = service.post("/run", {"code": 'L1: Set r $r Sort s r "k" desc J s', "frame": {"r": records}})
+        assert reply["out"] == sorted(records, key=lambda record: -record["k"])
+
+
+def reaches(value, target):
+    members = value.values() if isinstance(value, dict) else value if isinstance(value, list) else []
+    return value is target or any(reaches(member, target) for member in members)
+
+
+def cycles(service):
+    """Random puts and pushes among a few dicts and lists fail exactly when they would close a cycle."""
+    for _ in range(40):
+        dicts, lists = [{} for _ in range(8)], [[] for _ in range(3)]
+        steps = [f"Set d{i} {{}}" for i in range(8)] + [f"Set l{i} []" for i in range(3)] + ["Set seen []"]
+        wanted = []
+        for _ in range(40):
+            name, value = chance.choice([(f"{kind}{i}", v) for kind, pool in (("d", dicts), ("l", lists)) for i, v in enumerate(pool)])
+            if chance.random() < 0.3:
+                source, target = chance.randrange(3), chance.randrange(3)
+                lists[target] = lists[source] + [value]
+                steps.append(f"X l{target} push l{source} {name}")
+                continue
+            target, key = chance.randrange(8), chance.choice("xy")
+            wanted.append(not reaches(value, dicts[target]))
+            dicts[target].update({key: value} if wanted[-1] else {})
+            steps.append(f'Set into d{target} Set key "{key}" Set value {name} Call L2 ->ok X seen push seen ok')
+        code = f"L1: {' '.join(steps)} J seen\nL2: X into put into key value Err ->L3 J true\nL3: J false"
+        assert service.post("/run", {"code": code})["out"] == wanted, code
+
+
+def answers_sanely(service, path, request):
+    reply = service.post(path, request | {"limits": {"max_steps": 300, "max_time_ms": 300, "max_memory_bytes": 2**25}})
+    assert reply.get("ok") or re.match("RUNTIME_|COMPILE_ERROR|POLICY_", outcome(reply)), (request, reply)
+    return reply
+
+
+def local_requests():
+    """The cases that call no adapter but core."""
+    paths = sorted(pathlib.Path(__file__).with_name("cases").glob("*.cases"))
+    return [request_for(text) for path in paths for _, text in programs(path) if "http" not in text]
+
+
+def damaged_source(service):
+    requests = local_requests()
+    for _ in range(250):
+        request = chance.choice(requests)
+        pieces = re.split(r"(\W)", re.sub(r"^#.*\n", "", request["code"], flags=re.M))
+        for _ in range(chance.randint(1, 3)):
+            pieces[chance.randrange(len(pieces))] = chance.choice(pieces + list("([{}])\"'\n\0é:$="))
+        request = request | {"code": "".join(pieces), "strict": False, "graph": "dot", "trajectory": True}
+        compiled = answers_sanely(service, "/compile", request)
+        ran = answers_sanely(service, "/run", request)
+        if compiled["ok"] and "_run_id" not in request["code"] and not re.search("uuid|now|iso|sleep", request["code"], re.I):
+            assert outcome(answers_sanely(service, "/run", request | {"ir": compiled["ir"]})) == outcome(ran), request
+
+
+def places(value):
+    for key in value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else []:
+        yield value, key
+        yield from places(value[key])
+
+
+def damaged_ir(service):
+    compiled = (service.post("/compile", request).get("ir") for request in chance.sample(local_requests(), 40))
+    originals = [json.dumps(ir) for ir in compiled if ir and ir["labels"]]
+    for _ in range(250):
+        ir = json.loads(chance.choice(originals))
+        spots = list(places(ir["labels"]))
+        for container, key in chance.sample(spots, 3):
+            other, other_key = chance.choice(spots)
+            container[key] = chance.choice([any_value(1), json.loads(json.dumps(other[other_key]))])
+        answers_sanely(service, chance.choice(["/run", "/run", "/compile"]), {"ir": ir, "graph": "mermaid", "trajectory": True})
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[2]](Service(sys.argv[1]))
