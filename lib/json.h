@@ -17,7 +17,8 @@ enum { JSON_DEPTH_MAX = 1000 };
  */
 MUST_USE bool json_read(Heap *heap, Str text, Value *value, Error *err);
 
-/* Whether `text` is exactly one standard JSON value, and so safe to splice into another. Allocates nothing.
+/*
+ * Whether `text` is exactly one standard JSON value, and so safe to splice into another. Allocates nothing.
  */
 MUST_USE bool json_check(Str text, Error *err);
 

@@ -45,8 +45,10 @@ static bool write_short_decimal(Buf *out, double real)
     return false;
 }
 
-/* Above a power of two, doubles lie twice as far apart as below it, so the nearest digits may not be the
- * ones. */
+/*
+ * Above a power of two, doubles lie twice as far apart as below it, so the nearest digits may not be the
+ * ones.
+ */
 static bool reads_back(char *text, size_t size, int digits, double real)
 {
     int exponent = 0;

@@ -1,4 +1,6 @@
-/* Code points in workflow strings: UTF-8, with lone surrogates in their three-byte form. Any bytes are safe.
+/*
+ * Code points in workflow strings: UTF-8, with lone surrogates in their three-byte form. Any bytes are
+ * safe.
  */
 #pragma once
 

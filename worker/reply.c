@@ -1,4 +1,6 @@
-/* The bodies of replies, in upstream's shapes. Runs in the worker; a tenant chooses how large they would be.
+/*
+ * The bodies of replies, in upstream's shapes. Runs in the worker; a tenant chooses how large they would
+ * be.
  */
 #include "worker/reply.h"
 
@@ -31,7 +33,9 @@ static void emit_error(Buf *out, const char *code, Str message)
     emit_object_end(out);
 }
 
-/* From here the reply is only put together, from memory that was set aside for it, and must not be cut short.
+/*
+ * From here the reply is only put together, from memory that was set aside for it, and must not be cut
+ * short.
  */
 static void emit_journals(Buf *out, Request *request)
 {

@@ -11,7 +11,8 @@
 
 enum { PATH_MAX_BYTES = 1024 };
 
-/* The fields that are read here. Null stands for absent, and any others are left to host_narrow or ignored.
+/*
+ * The fields that are read here. Null stands for absent, and any others are left to host_narrow or ignored.
  */
 static const struct {
     const char *name;

@@ -22,6 +22,8 @@ typedef struct {
     bool wants_warnings;
 } CompileOptions;
 
-/* False if `program->diagnostics` holds an error. Either way the program can be printed and its policy
- * checked. */
+/*
+ * False if `program->diagnostics` holds an error. Either way the program can be printed and its policy
+ * checked.
+ */
 bool compile(Program *program, Heap *heap, const CompileOptions *options);

@@ -1,5 +1,7 @@
-/* The kinds of step and their fields. The source reader, the IR reader and the IR writer all follow this
- * table. */
+/*
+ * The kinds of step and their fields. The source reader, the IR reader and the IR writer all follow this
+ * table.
+ */
 #pragma once
 
 #include "policy/catalog.h"

@@ -1,7 +1,7 @@
 /*
- * A compiled AINL program. read/ makes one from source or IR, check/ judges it, emit/ prints it and run/ runs
- * it. Everything here lives in the program's arena and heap until the worker exits. Texts are slices of the
- * request wherever they can be, so the request must stay a root.
+ * A compiled AINL program. read/ makes one from source or IR, check/ judges it, emit/ prints it and run/
+ * runs it. Everything here lives in the program's arena and heap until the worker exits. Texts are slices
+ * of the request wherever they can be, so the request must stay a root.
  */
 #pragma once
 
@@ -162,7 +162,8 @@ Step *program_next_step(const Program *program, const Step *step);
 /* The label whose id is `prefix` and then `id`, or NULL. */
 Label *program_find_label(const Program *program, Str prefix, Str id);
 
-/* The same for a reference, which loses its `->`, and one leading `L` unless only keeping it finds a label.
+/*
+ * The same for a reference, which loses its `->`, and one leading `L` unless only keeping it finds a label.
  */
 Label *program_follow(const Program *program, Str prefix, Str reference);
 

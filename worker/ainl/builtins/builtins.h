@@ -1,4 +1,5 @@
-/* The one table of builtins: the functions of `X` steps and expressions, and the verbs of the core adapter.
+/*
+ * The one table of builtins: the functions of `X` steps and expressions, and the verbs of the core adapter.
  */
 #pragma once
 

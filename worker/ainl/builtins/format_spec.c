@@ -161,7 +161,8 @@ static bool format_integer(Buf *out, Spec spec, Value number)
     return true;
 }
 
-/* With a precision but no type: as `g`, but with a digit after the point, and an exponent one digit sooner.
+/*
+ * With a precision but no type: as `g`, but with a digit after the point, and an exponent one digit sooner.
  */
 static void add_untyped_real(Buf *text, const Spec *spec, double size)
 {

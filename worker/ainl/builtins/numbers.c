@@ -1,4 +1,5 @@
 /* Rounding, bounding and converting numbers. Runs in the worker, on a tenant's values. */
+#include "lib/number.h"
 #include "worker/ainl/builtins/functions.h"
 #include "worker/ainl/data/compare.h"
 #include "worker/ainl/data/numeric.h"
@@ -95,5 +96,8 @@ Value number_int(Context *context, Args args)
 
 Value number_float(Context *context, Args args)
 {
-    return value_float(arg(args, 0).type == VALUE_NULL ? 0 : to_real(context, args.values[0]));
+    Value number = arg(args, 0).type == VALUE_NULL ? value_int(0) : to_number(context, args.values[0]);
+    if (number.type == VALUE_LONG_INT) /* Here alone, rounding is what was asked for. */
+        return value_float(number_read_float(value_str(number), context->heap->budget));
+    return value_float(real_of(number));
 }

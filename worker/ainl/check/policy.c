@@ -1,5 +1,7 @@
-/* What each step uses, judged by the grant. Runs in the worker. Effects come from the compiler, never from
- * IR. */
+/*
+ * What each step uses, judged by the grant. Runs in the worker. Effects come from the compiler, never from
+ * IR.
+ */
 #include "worker/ainl/check/policy.h"
 
 /* Functions such as core.env and core.sleep have their effect inside an expression too. */

@@ -77,7 +77,10 @@ static void check_word(Lint *lint, const Operand *word)
         text_among(word->text, "true false null") || ++lint->name_searches > NAME_SEARCHES_MAX)
         return;
     nearest_offer_keys(&nearest, lint->assigned, lint->program->heap->budget);
-    if (nearest.best.len)
+    /* `Loop urls url` is how anyone would write it. */
+    bool is_own_item =
+        lint->step->op == OP_LOOP && str_equal(nearest.best, names_at(lint->program->names, lint->step->out));
+    if (nearest.best.len && !is_own_item)
         nearest_suggest(
             &nearest, "", lint->all,
             diagnose(lint->all, LEVEL_WARNING, "AINL_UNSET_NAME", step_place(lint->step, word->text),

@@ -9,7 +9,8 @@
  */
 #include "worker/ainl/data/path.h"
 
-Str path_next(Str *path)
+/* Removes the next part of `*path` and returns it. Empty at the end. */
+static Str path_next(Str *path)
 {
     Str part = STR("");
     while (path->len && part.len == 0)

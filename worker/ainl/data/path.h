@@ -3,14 +3,11 @@
 
 #include "worker/ainl/data/context.h"
 
-/* Removes the next part of `*path` and returns it. Empty at the end. */
-Str path_next(Str *path);
-
 /* Null if any part is missing. */
 Value path_get(Context *context, Value root, Str path);
 
 /*
- * Sets the string `path` in `root` itself, and returns it. Whatever on the way is not a map is replaced by a
- * new one. Fails, changing nothing, if a map would come to hold itself.
+ * Sets the string `path` in `root` itself, and returns it. Whatever on the way is not a map is replaced by
+ * a new one. Fails, changing nothing, if a map would come to hold itself.
  */
 Value path_put(Context *context, Value root, Value path, Value value);

@@ -1,7 +1,7 @@
 /*
  * A program drawn as Mermaid or DOT. Runs in the worker. Node names are numbers of our own, and a tenant's
- * text appears only between quotes, with everything that either notation could act on written as a character
- * code.
+ * text appears only between quotes, with everything that either notation could act on written as a
+ * character code.
  */
 #include "lib/utf8.h"
 #include "worker/ainl/emit/emit.h"

@@ -1,4 +1,6 @@
-/* Streaming JSON for replies, traces and IR. Runs in the worker; strings are escaped by the one JSON writer.
+/*
+ * Streaming JSON for replies, traces and IR. Runs in the worker; strings are escaped by the one JSON
+ * writer.
  */
 #include "worker/ainl/emit/members.h"
 

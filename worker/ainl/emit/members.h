@@ -1,6 +1,6 @@
 /*
- * Writing a JSON document one member at a time. Commas are seen to. `key` is our own plain ASCII, or NULL for
- * an item of a list or for the value that follows emit_key.
+ * Writing a JSON document one member at a time. Commas are seen to. `key` is our own plain ASCII, or NULL
+ * for an item of a list or for the value that follows emit_key.
  */
 #pragma once
 
@@ -35,6 +35,8 @@ void emit_milliseconds(Buf *out, const char *key, int64_t microseconds);
 /* Any value: what JSON cannot hold is named in a string. */
 void emit_value(Buf *out, const char *key, Value value);
 
-/* The same with further JsonStyle flags. False, with a placeholder written, if it takes more than
- * `max_bytes`. */
+/*
+ * The same with further JsonStyle flags. False, with a placeholder written, if it takes more than
+ * `max_bytes`.
+ */
 bool emit_value_at_most(Buf *out, const char *key, Value value, unsigned style, size_t max_bytes);

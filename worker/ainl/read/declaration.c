@@ -1,4 +1,6 @@
-/* Declarations. Most describe things that a runner does not build, and are only counted. Runs in the worker.
+/*
+ * Declarations. Most describe things that a runner does not build, and are only counted. Runs in the
+ * worker.
  */
 #include "worker/ainl/data/text.h"
 #include "worker/ainl/read/reader.h"

@@ -63,8 +63,10 @@ static Value candidate_paths(const Reader *reader, Str path)
     return candidates;
 }
 
-/* The path and source of the first candidate that a shelf has. Each shelf is searched in full before the
- * next. */
+/*
+ * The path and source of the first candidate that a shelf has. Each shelf is searched in full before the
+ * next.
+ */
 static Entry find_module(const Loader *loader, Value candidates)
 {
     const Value shelves[] = {loader->modules};

@@ -1,4 +1,5 @@
-/* The labels, edges and settings of IR. Runs in the worker; nothing in the IR is trusted to be well formed.
+/*
+ * The labels, edges and settings of IR. Runs in the worker; nothing in the IR is trusted to be well formed.
  */
 #include "worker/ainl/read/ir.h"
 

@@ -18,7 +18,8 @@ Str ir_name(Program *program, Value value)
     return arena_copy(&program->arena, buf_str(&digits));
 }
 
-/* Upstream's compiler cuts a nested expression into words, the first of which is `(` and a function's name.
+/*
+ * Upstream's compiler cuts a nested expression into words, the first of which is `(` and a function's name.
  */
 static void refuse_cut_expression(Program *program, const Step *step, Str word)
 {

@@ -39,7 +39,6 @@ static inline Token reader_peek(const Reader *reader)
 /* source.c */
 void source_read_main(Program *program, Value code, Value modules);
 void source_read(Reader *reader, Value text);
-void reader_open_label(Reader *reader, Str id, Str span);
 void reader_read_statement(Reader *reader);
 void reader_add_step(Reader *reader, Step *step);
 
@@ -47,7 +46,8 @@ void reader_add_step(Reader *reader, Step *step);
 Step *step_begin(Reader *reader, Op op, Str first_word);
 void step_complete(Reader *reader, Step *step, size_t first_field);
 
-/* Makes a step a bad line: an error in strict mode, and otherwise a warning and a failure if it is reached.
+/*
+ * Makes a step a bad line: an error in strict mode, and otherwise a warning and a failure if it is reached.
  */
 PRINTF_LIKE(5, 6)
 Diagnostic *step_spoil(Reader *reader, Step *step, const char *code, Str span, const char *format, ...);

@@ -12,7 +12,7 @@ static Label *own_label(const Reader *reader, Str id)
     return label && label->unit == reader->unit ? label : NULL;
 }
 
-void reader_open_label(Reader *reader, Str id, Str span)
+static void open_label(Reader *reader, Str id, Str span)
 {
     Place place = reader_place(reader, span);
     if (program_find_label(reader->program, reader->unit->prefix, id))
@@ -69,7 +69,7 @@ static Op step_keyword(Reader *reader, Token token)
 
 static void read_header(Reader *reader, Str header)
 {
-    reader_open_label(reader, (Str){header.ptr + 1, header.len - 2}, header);
+    open_label(reader, (Str){header.ptr + 1, header.len - 2}, header);
     reader->on_header = true;
     for (Token token; (token = token_next_plain(&reader->rest)).kind != TOKEN_END;) {
         Op op = step_keyword(reader, token);
@@ -183,7 +183,7 @@ void source_read(Reader *reader, Value text)
         if (!start_line(reader, line_next(&rest), number))
             continue;
         if (is_first && (is_compact = compact_starts(reader->rest)))
-            reader_open_label(reader, STR("_entry"), reader->rest);
+            open_label(reader, STR("_entry"), reader->rest);
         else if (is_compact)
             compact_read_line(reader);
         else

@@ -75,8 +75,10 @@ Value call_for_step(Run *run, const Step *step)
     return result;
 }
 
-/* A function is logged if it is really a verb of core, as upstream has it, or if a replay could not repeat
- * it. */
+/*
+ * A function is logged if it is really a verb of core, as upstream has it, or if a replay could not repeat
+ * it.
+ */
 Value call_for_function(Run *run, const Call *call, const Value *args)
 {
     const Builtin *builtin = call->builtin;

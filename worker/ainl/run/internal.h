@@ -86,6 +86,8 @@ typedef struct {
 
 Privacy step_privacy(const Program *program, const Step *step);
 
-/* meter.c: whether the frame is within max_frame_bytes. Unless `must_measure`, a large one may go unmeasured.
+/*
+ * meter.c: whether the frame is within max_frame_bytes. Unless `must_measure`, a large one may go
+ * unmeasured.
  */
 bool frame_fits(Run *run, bool must_measure);

@@ -1,7 +1,7 @@
 /*
  * A JSON list that grows as a run goes: its trace, trajectory or recording. The run can be cut short inside
- * any allocation, so an entry counts only once it is committed, and the room to copy it into the reply is set
- * aside.
+ * any allocation, so an entry counts only once it is committed, and the room to copy it into the reply is
+ * set aside.
  */
 #pragma once
 

@@ -1,6 +1,6 @@
 /*
- * Which steps a trace must not show the values of. Runs in the worker. This stops `_` values from reaching a
- * trace by accident; copies of them are not followed.
+ * Which steps a trace must not show the values of. Runs in the worker. This stops `_` values from reaching
+ * a trace by accident; copies of them are not followed.
  */
 #include "worker/ainl/run/internal.h"
 
@@ -10,8 +10,10 @@ typedef struct {
     size_t keys_named, keys_stored; /* Private keys, and how many of them are only being given a value. */
 } Search;
 
-/* The engine's own variables are not private, and nor is `_`, where compact calls put results that nobody
- * named. */
+/*
+ * The engine's own variables are not private, and nor is `_`, where compact calls put results that nobody
+ * named.
+ */
 static bool is_private(const Program *program, Slot slot)
 {
     Str name = slot != SLOT_NONE && slot >= SLOT_RESERVED_COUNT ? names_at(program->names, slot) : STR("");

@@ -106,7 +106,9 @@ static bool is_repeatable(const AdapterCall *call)
     return str_is(call->adapter, "core") && !call->refusal && !(call->builtin && call->builtin->impure);
 }
 
-/* What core can work out again, it does: the result may share dicts with its arguments, and a copy would not.
+/*
+ * What core can work out again, it does: the result may share dicts with its arguments, and a copy would
+ * not.
  */
 static Value replay_result(Run *run, const AdapterCall *call, Value recorded)
 {
@@ -118,8 +120,10 @@ static Value replay_result(Run *run, const AdapterCall *call, Value recorded)
     return agrees ? computed : recorded;
 }
 
-/* Upstream records neither failures nor inline calls, so their absence is no mismatch. The log does not move
- * on. */
+/*
+ * Upstream records neither failures nor inline calls, so their absence is no mismatch. The log does not
+ * move on.
+ */
 static Value replay_unrecorded(Run *run, const AdapterCall *call, Value entry)
 {
     Context *context = &run->context;

@@ -1,8 +1,9 @@
 /*
  * One run of a program.
  *
- * Labels are activations on a stack of our own, so the depth of a workflow never touches the C stack. Garbage
- * is swept only between steps, when every live value is in the frame, in an activation or in this struct.
+ * Labels are activations on a stack of our own, so the depth of a workflow never touches the C stack.
+ * Garbage is swept only between steps, when every live value is in the frame, in an activation or in this
+ * struct.
  */
 #pragma once
 

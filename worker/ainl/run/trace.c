@@ -137,28 +137,36 @@ static bool passes_on_private(Run *run, const Step *step, Value out, bool masked
     return kept->type != VALUE_NULL && kept->type == out.type && values_equal(&quiet, *kept, out);
 }
 
+static void add_step_event(Run *run, const Activation *top, Value out, bool masked, const Step *next)
+{
+    int64_t duration_us = now_us() - top->started_us;
+    const Line *line = top->step->line;
+    Buf *event = begin_event(run, top, "node_id");
+    if (!event)
+        return;
+    emit_int(event, "step", top->visits - 1);
+    emit_int(event, "lineno", line->number);
+    if (!str_equal(line->file, run->program->main.path))
+        emit_str(event, "file", line->file);
+    emit_milliseconds(event, "duration_ms", duration_us);
+    emit_snapshot(&run->tracer.events, "out", out, masked);
+    emit_frame_keys(event, run);
+    emit_way_on(event, top, next);
+    end_entry(&run->tracer.events);
+}
+
 void trace_step(Run *run, const Activation *top, Value out, const Step *next)
 {
     const Step *step = top->step;
     Tracer *tracer = &run->tracer;
-    int64_t duration_us = now_us() - top->started_us;
     if (!journal_begin(&tracer->events) && !journal_begin(&tracer->rows))
         return;
     Privacy privacy = step_privacy(run->program, step);
-    bool masked = passes_on_private(run, step, out, privacy.hides_result) ||
-                  (privacy.hides_result && step->op != OP_IF && step->op != OP_BRANCH);
-    Buf *event = step->op == OP_ERR ? NULL : begin_event(run, top, "node_id");
-    if (event) {
-        emit_int(event, "step", top->visits - 1);
-        emit_int(event, "lineno", step->line->number);
-        if (!str_equal(step->line->file, run->program->main.path))
-            emit_str(event, "file", step->line->file);
-        emit_milliseconds(event, "duration_ms", duration_us);
-        emit_snapshot(&tracer->events, "out", out, masked);
-        emit_frame_keys(event, run);
-        emit_way_on(event, top, next);
-        end_entry(&tracer->events);
-    }
+    bool only_tests = step->op == OP_IF || step->op == OP_BRANCH;
+    bool masked =
+        passes_on_private(run, step, out, privacy.hides_result) || (privacy.hides_result && !only_tests);
+    if (step->op != OP_ERR)
+        add_step_event(run, top, out, masked, next);
     if (begin_row(run, step, "success", privacy)) {
         emit_snapshot(&tracer->rows, "output", out, masked);
         end_entry(&tracer->rows);
