@@ -22,7 +22,7 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(addsuffix /*.c,$(1))))
 BIN := $(BUILD)/bin
 LIBEXEC := $(BUILD)/libexec/ainl-supervisor
 SHARED := $(BUILD)/obj/shared.a
-PROGRAMS := $(BIN)/ainl-supervisor $(BIN)/ainl $(addprefix $(LIBEXEC)/ainl-,gateway broker store zygote)
+PROGRAMS := $(BIN)/ainl-supervisor $(BIN)/ainl $(addprefix $(LIBEXEC)/ainl-,gateway broker store helper zygote)
 CONFINEMENT := -lseccomp -lcap
 
 # Only for tests: a copy of the programs whose workers attack their sandbox, and the unit tests.
@@ -39,11 +39,13 @@ $(BIN)/ainl-supervisor: LIBS := -levent_core -ljson-c -lunistring -lcap
 $(BIN)/ainl: $(call objects,cli) $(SHARED)
 $(BIN)/ainl: LIBS := -lcurl -lunistring
 $(LIBEXEC)/ainl-gateway: $(call objects,gateway) $(SHARED)
-$(LIBEXEC)/ainl-gateway: LIBS := -lmicrohttpd -levent_core -ljson-c -lunistring $(CONFINEMENT)
+$(LIBEXEC)/ainl-gateway: LIBS := -lmicrohttpd -lnettle -levent_core -ljson-c -lunistring $(CONFINEMENT)
 $(LIBEXEC)/ainl-broker: $(call objects,broker broker/egress adapters) $(SHARED)
 $(LIBEXEC)/ainl-broker: LIBS := -lcurl -lnettle -levent_core -ljson-c -lunistring $(CONFINEMENT)
-$(LIBEXEC)/ainl-store: $(call objects,broker/store) $(SHARED)
+$(LIBEXEC)/ainl-store: $(call objects,broker/store) $(BUILD)/obj/embedded/schema.o $(SHARED)
 $(LIBEXEC)/ainl-store: LIBS := -lsqlite3 -levent_core -ljson-c -lunistring $(CONFINEMENT)
+$(LIBEXEC)/ainl-helper: $(call objects,helper) $(SHARED)
+$(LIBEXEC)/ainl-helper: LIBS := -lsqlite3 -lunistring $(CONFINEMENT)
 $(LIBEXEC)/ainl-zygote: $(call objects,worker worker/ainl worker/ainl/*) $(SHARED)
 $(LIBEXEC)/ainl-zygote: LIBS := -lnettle -lunistring $(CONFINEMENT)
 $(LIBEXEC)/ainl-zygote $(HOSTILE_ZYGOTE): PIE := $(ZYGOTE_LINKING)
@@ -70,6 +72,7 @@ $(BUILD)/obj/%.o: %.c
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
 $(BUILD)/obj/embedded/profiles.o: $(wildcard profiles/*.json)
+$(BUILD)/obj/embedded/schema.o: $(wildcard broker/store/schema/*.sql)
 
 $(BUILD)/obj/embedded/%.o: scripts/embed lib/embedded.h
 	@mkdir -p $(@D)

@@ -9,12 +9,20 @@
 #include "messages/store.h"
 #include "policy/tenant.h"
 
+/* What the memory adapter reports of the run so far. */
+typedef struct {
+    int64_t reads, writes, pruned;
+} MemoryCounts;
+
 typedef struct Call {
     const Tenant *tenant;
-    json_object *settings; /* The operator's, for this adapter. NULL if there are none. */
+    const Adapter *adapter;
     unsigned verb;         /* A row of the adapter's verbs. */
+    json_object *settings; /* The operator's, under each adapter's name. */
     const Narrowing *narrowing;
     const Grant *grant;
+    Value options; /* The request's, for this adapter. */
+    MemoryCounts *memory_counts;
     bool author_retries;
 
     /* These last only until the adapter's start function returns. */
@@ -23,6 +31,12 @@ typedef struct Call {
 
     Buf kept; /* For what the adapter needs after that. Freed with the call. */
 } Call;
+
+/* A member of the operator's settings for this adapter, or NULL. */
+static inline json_object *call_setting(const Call *call, const char *key)
+{
+    return json_object_object_get(json_object_object_get(call->settings, call->adapter->name), key);
+}
 
 /* Every call ends in one of these, at once or from a callback, and is then gone. */
 void call_succeed(Call *call, Str json);
@@ -39,6 +53,10 @@ static inline Value call_arg(const Call *call, size_t index)
  * author and the tenant's pass_keys apply; without one, neither. On failure it has ended the call.
  */
 MUST_USE bool call_write_public(Call *call, Value value, const char *root, unsigned style, Buf *out);
+
+/* Writes `value` as compact JSON, private keys and all, for the tenant's own state. On failure it has ended
+ * the call. */
+MUST_USE bool call_write_whole(Call *call, Value value, Buf *out);
 
 /* A number of seconds, in milliseconds. Null leaves `*ms` alone. On failure it has ended the call. */
 MUST_USE bool call_read_seconds(Call *call, Value seconds, const char *name, int64_t *ms);
@@ -62,6 +80,7 @@ typedef struct {
     Str body;
     int64_t timeout_ms;
     bool operators; /* The operator named this URL, so it need not be on the tenant's list. */
+    bool to_model;  /* It carries the model's key, in place of the tenant's secrets. */
 } HttpRequest;
 
 typedef struct {
@@ -87,5 +106,23 @@ typedef struct {
 typedef void CommandDone(Call *call, const CommandResult *result);
 void call_command(Call *call, Str input, CommandDone *done);
 
-/* The store, as this call's tenant. Its answer ends the call. */
-void call_store(Call *call, StoreOperation operation, const Field *fields, size_t count);
+/* The store, as this call's tenant. With no `done`, its answer ends the call; with one, only a failure does.
+ */
+typedef void CallStoreDone(Call *call, Str json);
+void call_store(Call *call, StoreOperation operation, const Field *fields, size_t count, CallStoreDone *done);
+
+static inline Field call_quota(const Call *call)
+{
+    return FIELD_NUMBER(call->tenant->quotas[QUOTA_STORAGE_BYTES]);
+}
+
+/* Hands the call as it is to the tenant's helper, whose answer ends it. */
+void call_folder(Call *call);
+
+/*
+ * A fresh worker below this call's run, under its grant and deadline: PTC-Lisp with `body` as the request, or
+ * a stored `workflow` with `body` as its overlay. `reply` is JSON, and `status` is what HTTP would have
+ * given.
+ */
+typedef void NestedDone(Call *call, int status, Str reply);
+void call_nested(Call *call, Str workflow, Str body, NestedDone *done);

@@ -1,4 +1,5 @@
-/* The http adapter: a call's arguments become a request, and the response becomes AINL's envelope. */
+/* The http and bridge adapters: a call's arguments become a request, and the response becomes AINL's
+ * envelope. */
 #include "adapters/adapters.h"
 
 bool http_is_json(Str content_type)
@@ -86,6 +87,21 @@ static bool encode_body(Call *call, HttpRequest *request, Buf *body)
     return call_write_public(call, value, "body", JSON_SPACED, body);
 }
 
+/* The envelope's `url` is the call's first argument. */
+static void send_request(Call *call, HttpRequest *request)
+{
+    AUTO_BUF Buf body = {.budget = call->heap->budget};
+    if (request->verb >= HTTP_POST && !encode_body(call, request, &body))
+        return;
+    if (body.failed) {
+        call_fail(call, CALL_FAILED, "the http body is too large");
+        return;
+    }
+    request->body = buf_str(&body);
+    buf_add(&call->kept, value_str(call_arg(call, 0)));
+    call_http(call, request, on_response);
+}
+
 void http_start(Call *call)
 {
     bool has_body = call->verb >= HTTP_POST;
@@ -95,15 +111,18 @@ void http_start(Call *call)
         .headers = call_arg(call, has_body ? 2 : 1),
         .timeout_ms = call->narrowing->http_timeout_ms,
     };
-    AUTO_BUF Buf body = {.budget = call->heap->budget};
-    if (!call_read_seconds(call, call_arg(call, has_body ? 3 : 2), "timeout_s", &request.timeout_ms) ||
-        (has_body && !encode_body(call, &request, &body)))
-        return;
-    if (body.failed) {
-        call_fail(call, CALL_FAILED, "the http body is too large");
-        return;
-    }
-    request.body = buf_str(&body);
-    buf_add(&call->kept, request.url);
-    call_http(call, &request, on_response);
+    if (call_read_seconds(call, call_arg(call, has_body ? 3 : 2), "timeout_s", &request.timeout_ms))
+        send_request(call, &request);
+}
+
+/* The workflow knows the endpoint by its name only, and is never shown its URL. */
+void bridge_start(Call *call)
+{
+    Str name = value_str(call_arg(call, 0));
+    Str url = document_str(document_get(call->tenant->bridges, name));
+    if (url.len)
+        send_request(call, &(HttpRequest){HTTP_POST, url, .timeout_ms = call->narrowing->http_timeout_ms,
+                                          .operators = true});
+    else
+        call_fail(call, CALL_DENIED, "bridge has no endpoint '%.*s'; the operator names them", STR_ARG(name));
 }

@@ -1,25 +1,14 @@
 /* The queue adapter: the tenant's own durable queues, kept by the store. */
 #include "adapters/adapters.h"
 
-#include <unistr.h>
-
-enum { NAME_MAX_BYTES = 200, VISIBILITY_DEFAULT_MS = 30000, VISIBILITY_MAX_MS = 12 * 60 * 60 * 1000 };
-
-static bool is_name(Str name)
-{
-    for (size_t i = 0; i < name.len; i++)
-        if ((unsigned char)name.ptr[i] < ' ')
-            return false;
-    return name.len && name.len <= NAME_MAX_BYTES && !u8_check((const uint8_t *)name.ptr, name.len);
-}
+enum { QUEUE_NAME_MAX_BYTES = 200, VISIBILITY_DEFAULT_MS = 30000, VISIBILITY_MAX_MS = 12 * 60 * 60 * 1000 };
 
 static void put(Call *call, Field queue)
 {
     AUTO_BUF Buf payload = {.budget = call->heap->budget};
     if (call_write_public(call, call_arg(call, 1), "message", JSON_COMPACT, &payload))
-        call_store(call, STORE_QUEUE_PUT,
-                   FIELDS(FIELD_NUMBER(call->tenant->quotas[QUOTA_STORAGE_BYTES]), queue,
-                          FIELD_TEXT(buf_str(&payload))));
+        call_store(call, STORE_QUEUE_PUT, FIELDS(call_quota(call), queue, FIELD_TEXT(buf_str(&payload))),
+                   NULL);
 }
 
 static void get(Call *call, Field queue)
@@ -31,15 +20,15 @@ static void get(Call *call, Field queue)
         call_fail(call, CALL_BAD_ARGUMENTS, "the visibility timeout is more than %d seconds",
                   VISIBILITY_MAX_MS / 1000);
     else
-        call_store(call, STORE_QUEUE_GET, FIELDS(queue, FIELD_NUMBER(visibility_ms)));
+        call_store(call, STORE_QUEUE_GET, FIELDS(queue, FIELD_NUMBER(visibility_ms)), NULL);
 }
 
 static void ack(Call *call, Field queue)
 {
     Value given = call_arg(call, 1);
     Str receipt = value_str(given.type == VALUE_MAP ? map_get(given, STR("receipt")) : given);
-    if (is_name(receipt))
-        call_store(call, STORE_QUEUE_ACK, FIELDS(queue, FIELD_TEXT(receipt)));
+    if (adapter_is_name(receipt, QUEUE_NAME_MAX_BYTES))
+        call_store(call, STORE_QUEUE_ACK, FIELDS(queue, FIELD_TEXT(receipt)), NULL);
     else
         call_fail(call, CALL_BAD_ARGUMENTS,
                   "queue.Ack takes the message that queue.Get gave, or its receipt");
@@ -47,7 +36,7 @@ static void ack(Call *call, Field queue)
 
 static void len(Call *call, Field queue)
 {
-    call_store(call, STORE_QUEUE_LEN, FIELDS(queue));
+    call_store(call, STORE_QUEUE_LEN, FIELDS(queue), NULL);
 }
 
 void queue_start(Call *call)
@@ -55,9 +44,10 @@ void queue_start(Call *call)
     static void (*const verbs[])(Call *, Field) = {
         [QUEUE_PUT] = put, [QUEUE_GET] = get, [QUEUE_ACK] = ack, [QUEUE_LEN] = len};
     Str name = value_str(call_arg(call, 0));
-    if (is_name(name))
+    if (adapter_is_name(name, QUEUE_NAME_MAX_BYTES))
         verbs[call->verb](call, FIELD_TEXT(name));
     else
         call_fail(call, CALL_BAD_ARGUMENTS,
-                  "a queue's name is text of 1 to %d bytes, without control characters", NAME_MAX_BYTES);
+                  "a queue's name is text of 1 to %d bytes, without control characters",
+                  QUEUE_NAME_MAX_BYTES);
 }

@@ -8,25 +8,48 @@ typedef struct Broker {
     struct event_base *loop;
     Settings settings;
     Channel *supervisor, *gateway;
+    bool has_store;
     StoreClient store;
     struct Egress *egress;
+    LIST_HEAD(, Session) sessions;
     LIST_HEAD(, Command) commands;
-    int64_t commands_started;
+    LIST_HEAD(, Folder) folders;
+    LIST_HEAD(, Nested) nested;
+    int64_t last_id; /* For commands, helpers and nested runs. */
 } Broker;
 
 /* One run's socket. All that is known of the run came from the gateway; nothing here is the worker's word. */
 typedef struct Session {
     Broker *broker;
+    LIST_ENTRY(Session) link;
+    int64_t id;
     const Tenant *tenant;
-    char trace_id[40];
-    Narrowing narrowing;
-    Grant grant;
-    HostList narrowed_hosts; /* If not empty, a host must be here as well as on the tenant's list. */
-    int64_t deadline_ms;
-    int64_t calls_made, calls_open;
+    char trace_id[ID_SIZE];
+    bool is_lisp;
     Channel *channel;
     struct event *deadline_timer;
     LIST_HEAD(, OpenCall) calls;
+    int64_t calls_open;
+
+    /* A nested run's session ends no later than its parent's. Its calls are counted at the root. */
+    struct Session *parent, *root;
+    LIST_HEAD(, Session) children;
+    LIST_ENTRY(Session) sibling_link;
+
+    Narrowing narrowing;
+    Grant grant;
+    int64_t deadline_ms;
+    Scratch memory;
+    Value options;           /* The request's, under each adapter's name. */
+    HostList narrowed_hosts; /* If not empty, a host must be here, and in each parent's, as well as on the
+                                tenant's list. */
+    int64_t tool_calls;      /* Its own and its descendants'. */
+    MemoryCounts memory_counts;
+
+    /* Kept at the root. */
+    char job_claim[ID_SIZE]; /* Emptied once the job's first effect is on record. */
+    int64_t calls_made, call_bytes;
+    bool disturbed;
 } Session;
 
 typedef struct OpenCall {
@@ -34,10 +57,10 @@ typedef struct OpenCall {
     Session *session;
     LIST_ENTRY(OpenCall) link;
     int64_t id, started_us;
-    const Adapter *adapter; /* NULL if the worker named none that exists. */
-    const Verb *verb;
-    HostName host;             /* The last one asked for, for the log. */
-    Buf withheld;              /* A JSON list, or empty. */
+    const Verb *verb; /* NULL, like the call's adapter, if the worker named none that exists. */
+    HostName host;    /* The last one asked for, for the log. */
+    Buf withheld;     /* A JSON list, or empty. */
+    CallStoreDone *store_done;
     void (*abort)(void *work); /* Stops what the call is waiting for, without a callback. */
     void *work;
 } OpenCall;
@@ -47,13 +70,20 @@ static inline OpenCall *open_call_of(Call *call)
     return (OpenCall *)call;
 }
 
-/* session.c: the handler for the gateway's MSG_SESSION. */
-bool session_open(void *broker, Message *message);
+/* session.c */
+bool session_open(void *broker, Message *message); /* The handler for the gateway's MSG_SESSION. */
+void session_close_all(Broker *broker);
+
+/* dispatch.c */
+void call_begin(Session *session, const CallHead *head, Str body);
 
 /* call.c */
-void call_begin(Session *session, const CallHead *head, Str body);
+void call_end(Call *call, CallStatus status, Str text);
 void call_abort(OpenCall *call);
 
-/* command.c: the handlers for the supervisor's messages. */
+/* The handlers for answers: from the supervisor (command.c, folder.c) and from the gateway (nested.c). */
 bool command_on_started(void *broker, Message *message);
 bool command_on_ended(void *broker, Message *message);
+bool folder_on_started(void *broker, Message *message);
+void folder_on_helper_ended(Broker *broker, int64_t id);
+bool nested_on_result(void *broker, Message *message);

@@ -1,10 +1,6 @@
-/*
- * Deciding, starting and ending calls (also declared in adapters/call.h). Runs in the broker. This is the
- * check that counts: the worker's own, however early and complete, is only a courtesy to the author.
- */
+/* Ending calls, and what adapters share (declared in adapters/call.h and broker.h). Runs in the broker. */
 #include "broker/broker.h"
 
-#include "adapters/adapters.h"
 #include "lib/log.h"
 #include "policy/firewall.h"
 
@@ -15,12 +11,6 @@
 #define SCRATCH_MAX_BYTES                                                                                    \
     (384 * MIB) /* Enough for the densest call that fits in a message. One is in use at a time. */
 
-static AdapterStart *const starts[ADAPTER_PROVIDED_COUNT] = {
-    [ADAPTER_HTTP] = http_start,
-    [ADAPTER_QUEUE] = queue_start,
-    [ADAPTER_PTC_RUNNER] = ptc_runner_start,
-};
-
 static const char *const status_names[CALL_STATUS_COUNT] = {
     [CALL_OK] = "ok",
     [CALL_FAILED] = "error",
@@ -29,6 +19,9 @@ static const char *const status_names[CALL_STATUS_COUNT] = {
     [CALL_OVER_QUOTA] = "over_quota",
     [CALL_OVER_COUNT] = "over_count",
     [CALL_OVER_TIME] = "over_time",
+    [CALL_NOT_FOUND] = "not_found",
+    [CALL_CONFLICT] = "conflict",
+    [CALL_UNAVAILABLE] = "unavailable",
 };
 
 void scratch_init(Scratch *scratch)
@@ -47,7 +40,7 @@ static void log_and_free(OpenCall *open, const char *status)
     Session *session = open->session;
     LOG_EVENT(LOG_ROUTINE, "adapter_call", LOG_TEXT("trace_id", session->trace_id),
               LOG_TEXT("tenant", session->tenant->name),
-              LOG_TEXT("adapter", open->adapter ? open->adapter->name : ""),
+              LOG_TEXT("adapter", open->call.adapter ? open->call.adapter->name : ""),
               LOG_TEXT("verb", open->verb ? open->verb->name : ""), LOG_TEXT("host", open->host.text),
               LOG_TEXT("status", status), LOG_NUMBER("duration_us", now_us() - open->started_us));
     session->calls_open--;
@@ -57,7 +50,7 @@ static void log_and_free(OpenCall *open, const char *status)
     free(open);
 }
 
-static void end(Call *call, CallStatus status, Str text)
+void call_end(Call *call, CallStatus status, Str text)
 {
     OpenCall *open = open_call_of(call);
     Message result = {
@@ -70,13 +63,15 @@ static void end(Call *call, CallStatus status, Str text)
         result.head.status.status = CALL_FAILED;
         result.body = STR("the adapter's result is too large");
     }
+    open->session->root->call_bytes += (int64_t)text.len;
+    open->session->root->disturbed |= status == CALL_UNAVAILABLE;
     channel_send(open->session->channel, &result);
     log_and_free(open, status_names[status]);
 }
 
 void call_succeed(Call *call, Str json)
 {
-    end(call, CALL_OK, json);
+    call_end(call, CALL_OK, json);
 }
 
 void call_succeed_with(Call *call, Value result)
@@ -84,9 +79,9 @@ void call_succeed_with(Call *call, Value result)
     AUTO_BUF Buf json = {0};
     Error err;
     if (json_write(&json, result, JSON_NON_FINITE, &err))
-        end(call, CALL_OK, buf_str(&json));
+        call_end(call, CALL_OK, buf_str(&json));
     else
-        end(call, CALL_FAILED, str_from(err.message));
+        call_end(call, CALL_FAILED, str_from(err.message));
 }
 
 void call_fail(Call *call, CallStatus status, const char *format, ...)
@@ -96,7 +91,7 @@ void call_fail(Call *call, CallStatus status, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(err.message, sizeof err.message, format, arguments);
     va_end(arguments);
-    end(call, status, str_from(err.message));
+    call_end(call, status, str_from(err.message));
 }
 
 void call_abort(OpenCall *call)
@@ -124,6 +119,15 @@ bool call_write_public(Call *call, Value value, const char *root, unsigned style
     return false;
 }
 
+bool call_write_whole(Call *call, Value value, Buf *out)
+{
+    Error err;
+    if (json_write(out, value, JSON_NON_FINITE, &err))
+        return true;
+    call_fail(call, CALL_BAD_ARGUMENTS, "%s", err.message);
+    return false;
+}
+
 /* A quoted "5" will do, since a frame's or a template's numbers often come as text. */
 bool call_read_seconds(Call *call, Value seconds, const char *name, int64_t *ms)
 {
@@ -145,7 +149,12 @@ bool call_read_seconds(Call *call, Value seconds, const char *name, int64_t *ms)
 
 static void on_store_answer(void *call, CallStatus status, Str text)
 {
-    end(call, status, text);
+    OpenCall *open = call;
+    open->abort = NULL;
+    if (status == CALL_OK && open->store_done)
+        open->store_done(call, text);
+    else
+        call_end(call, status, text);
 }
 
 static void forget_store_request(void *request)
@@ -153,77 +162,13 @@ static void forget_store_request(void *request)
     store_forget(request);
 }
 
-void call_store(Call *call, StoreOperation operation, const Field *fields, size_t count)
+void call_store(Call *call, StoreOperation operation, const Field *fields, size_t count, CallStoreDone *done)
 {
     OpenCall *open = open_call_of(call);
-    Field all[FIELDS_MAX] = {FIELD_TEXT(str_from(open->session->tenant->name))};
-    memcpy(all + 1, fields, count * sizeof *fields);
+    open->store_done = done;
     open->abort = forget_store_request;
-    open->work = store_ask(&open->session->broker->store, operation, all, count + 1, on_store_answer, call);
+    open->work = store_ask(&open->session->broker->store, call->tenant->data_key, operation, fields, count,
+                           on_store_answer, call);
     if (!open->work)
-        call_fail(call, CALL_FAILED, "the store is unavailable; nothing was changed");
-}
-
-/* On refusal it has ended the call. */
-static bool admit(OpenCall *open, const CallHead *head)
-{
-    Session *session = open->session;
-    Use use = {HEAD_TEXT(head->adapter), open->verb ? open->verb->effect : EFFECT_IO_WRITE};
-    Error err;
-    if (now_ms() > session->deadline_ms)
-        call_fail(&open->call, CALL_OVER_TIME, "max_time_ms exceeded");
-    else if (session->calls_made++ >= session->grant.limits[LIMIT_ADAPTER_CALLS])
-        call_fail(&open->call, CALL_OVER_COUNT, "max_adapter_calls exceeded");
-    else if (!grant_admits(&session->grant, use, &err))
-        call_fail(&open->call, CALL_DENIED, "%s", err.message);
-    else if (!open->verb)
-        call_fail(&open->call, CALL_BAD_ARGUMENTS, "%.*s has no verb '%.*s'", STR_ARG(use.adapter),
-                  STR_ARG(HEAD_TEXT(head->verb)));
-    else
-        return true;
-    return false;
-}
-
-static void start(OpenCall *open, Str body)
-{
-    Call *call = &open->call;
-    CLEANUP(scratch_free) Scratch scratch;
-    scratch_init(&scratch);
-    Value parts;
-    Error err;
-    if (!json_read(&scratch.heap, body, &parts, &err)) {
-        call_fail(call, CALL_BAD_ARGUMENTS, "the call cannot be read: %s", err.message);
-        return;
-    }
-    call->heap = &scratch.heap;
-    call->args = list_at(parts, 0);
-    call->context = list_at(parts, 1);
-    call->verb = (unsigned)(open->verb - open->adapter->verbs);
-    call->settings =
-        json_object_object_get(settings_get(&open->session->broker->settings, "broker"), open->adapter->name);
-    if (list_len(call->args) < open->verb->min_args)
-        call_fail(call, CALL_BAD_ARGUMENTS, "%s.%s needs at least %d argument(s)", open->adapter->name,
-                  open->verb->name, open->verb->min_args);
-    else
-        starts[catalog_id(open->adapter)](call);
-}
-
-void call_begin(Session *session, const CallHead *head, Str body)
-{
-    OpenCall *open = must(malloc(sizeof *open));
-    *open = (OpenCall){
-        .call = {.tenant = session->tenant,
-                 .narrowing = &session->narrowing,
-                 .grant = &session->grant,
-                 .author_retries = head->author_retries},
-        .session = session,
-        .id = head->id,
-        .started_us = now_us(),
-        .adapter = catalog_find(HEAD_TEXT(head->adapter)),
-    };
-    open->verb = open->adapter ? catalog_verb(open->adapter, HEAD_TEXT(head->verb)) : NULL;
-    LIST_INSERT_HEAD(&session->calls, open, link);
-    session->calls_open++;
-    if (admit(open, head))
-        start(open, body);
+        call_fail(call, CALL_UNAVAILABLE, "the store is unavailable; nothing was changed");
 }

@@ -117,8 +117,10 @@ bool command_on_started(void *broker, Message *message)
 bool command_on_ended(void *broker, Message *message)
 {
     Command *command = find(broker, message->head.status.id);
-    if (!command)
+    if (!command) {
+        folder_on_helper_ended(broker, message->head.status.id);
         return true;
+    }
     while (read_pipe(command, STDOUT_FILENO) || read_pipe(command, STDERR_FILENO))
         continue;
     int status = (int)message->head.status.status;
@@ -138,7 +140,7 @@ void call_command(Call *call, Str input, CommandDone *done)
     OpenCall *open = open_call_of(call);
     Broker *broker = open->session->broker;
     Command *command = must(malloc(sizeof *command));
-    *command = (Command){.call = call, .done = done, .id = ++broker->commands_started};
+    *command = (Command){.call = call, .done = done, .id = ++broker->last_id};
     buf_add(&command->streams[STDIN_FILENO], input);
     LIST_INSERT_HEAD(&broker->commands, command, link);
     open->abort = abort_command;
@@ -146,5 +148,6 @@ void call_command(Call *call, Str input, CommandDone *done)
     /* The session's end stops it at the deadline. The supervisor's own timer is for when we cannot. */
     channel_send(broker->supervisor,
                  &(Message){.type = MSG_COMMAND_START,
-                            .head.command = {command->id, open->session->deadline_ms + DEADLINE_GRACE_MS}});
+                            .head.command = {command->id, open->session->deadline_ms + DEADLINE_GRACE_MS,
+                                             catalog_id(call->adapter)}});
 }

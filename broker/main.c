@@ -74,11 +74,13 @@ static void on_gateway_closed(void *broker, bool misbehaved)
 {
     (void)misbehaved;
     ((Broker *)broker)->gateway = NULL;
+    session_close_all(broker);
 }
 
 static bool on_link(void *owner, Message *message)
 {
-    static const Handler handlers[MSG_COUNT] = {[MSG_SESSION] = {session_open}};
+    static const Handler handlers[MSG_COUNT] = {
+        [MSG_SESSION] = {session_open}, [MSG_NESTED_RESULT] = {nested_on_result}};
     static const Peer gateway = {handlers, on_gateway_closed};
     Broker *broker = owner;
     if (message->fds[0] < 0)
@@ -87,6 +89,7 @@ static bool on_link(void *owner, Message *message)
         store_client_link(&broker->store, broker->loop, take_fd(&message->fds[0]));
     } else {
         channel_close(&broker->gateway);
+        session_close_all(broker);
         broker->gateway = channel_open(broker->loop, take_fd(&message->fds[0]), &gateway, broker);
     }
     return true;
@@ -96,7 +99,8 @@ int main(int argc, char **argv)
 {
     static const Handler handlers[MSG_COUNT] = {[MSG_LINK] = {on_link},
                                                 [MSG_COMMAND_STARTED] = {command_on_started},
-                                                [MSG_COMMAND_ENDED] = {command_on_ended}};
+                                                [MSG_COMMAND_ENDED] = {command_on_ended},
+                                                [MSG_HELPER_STARTED] = {folder_on_started}};
     static const Peer supervisor = {handlers, child_on_orphaned};
     static Broker broker;
 
@@ -105,6 +109,7 @@ int main(int argc, char **argv)
     broker.settings = settings_parse(buf_str(&settings));
     buf_free(&settings);
     broker.loop = must(event_base_new());
+    broker.has_store = json_object_get_boolean(settings_get(&broker.settings, "has_store"));
     store_client_init(&broker.store);
     broker.egress = egress_new(broker.loop, &broker.settings);
 

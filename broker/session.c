@@ -6,14 +6,38 @@
 
 #include <stdio.h>
 
-static void session_close(Session *session)
+static void report_end(Broker *broker, int64_t id, int64_t calls, int64_t call_bytes, bool disturbed)
 {
-    while (!LIST_EMPTY(&session->calls))
-        call_abort(LIST_FIRST(&session->calls));
-    channel_close(&session->channel);
-    event_free(session->deadline_timer);
+    channel_send(broker->gateway,
+                 &(Message){.type = MSG_SESSION_ENDED, .head.ended = {id, calls, call_bytes, disturbed}});
+}
+
+static void session_free(Session *session)
+{
+    scratch_free(&session->memory);
     buf_free(&session->narrowed_hosts.rules);
     free(session);
+}
+
+static void session_close(Session *session)
+{
+    while (!LIST_EMPTY(&session->children))
+        session_close(LIST_FIRST(&session->children));
+    while (!LIST_EMPTY(&session->calls))
+        call_abort(LIST_FIRST(&session->calls));
+    report_end(session->broker, session->id, session->calls_made, session->call_bytes, session->disturbed);
+    LIST_REMOVE(session, link);
+    if (session->parent)
+        LIST_REMOVE(session, sibling_link);
+    channel_close(&session->channel);
+    event_free(session->deadline_timer);
+    session_free(session);
+}
+
+void session_close_all(Broker *broker)
+{
+    while (!LIST_EMPTY(&broker->sessions))
+        session_close(LIST_FIRST(&broker->sessions));
 }
 
 static void on_closed(void *owner, bool misbehaved)
@@ -47,31 +71,58 @@ static bool on_call(void *owner, Message *message)
     return true;
 }
 
-bool session_open(void *broker, Message *message)
+static bool read_options(Session *session, Str json)
+{
+    Error err;
+    bool ok = json.len == 0 || json_read(&session->memory.heap, json, &session->options, &err);
+    Value hosts = map_get(map_get(session->options, STR("http")), STR("allow_hosts"));
+    for (size_t i = 0; ok && i < list_len(hosts); i++)
+        ok = hosts_add(&session->narrowed_hosts, value_str(list_at(hosts, i)), PORT_ANY, &err);
+    return ok;
+}
+
+/* The grant is the tenant's, or the parent run's; then less what the request took away. */
+static bool derive_grant(Session *session, const SessionHead *head)
+{
+    Session *parent = head->parent_id ? LIST_FIRST(&session->broker->sessions) : NULL;
+    while (parent && parent->id != head->parent_id)
+        parent = LIST_NEXT(parent, link);
+    session->tenant = settings_tenant(&session->broker->settings, HEAD_TEXT(head->tenant));
+    if (!session->tenant || (head->parent_id && (!parent || parent->tenant != session->tenant)))
+        return false;
+    session->parent = parent;
+    session->root = parent ? parent->root : session;
+    session->narrowing = head->narrowing;
+    session->grant = parent ? parent->grant : session->tenant->grant;
+    grant_narrow(&session->grant, &head->narrowing.grant);
+    session->deadline_ms = min_i64(run_deadline_ms(min_i64(head->started_us, now_us()), &session->grant),
+                                   parent ? parent->deadline_ms : INT64_MAX);
+    return true;
+}
+
+bool session_open(void *owner, Message *message)
 {
     static const Handler handlers[MSG_COUNT] = {[MSG_CALL] = {on_call}};
     static const Peer worker = {handlers, on_closed};
+    Broker *broker = owner;
     const SessionHead *head = &message->head.session;
-    const Tenant *tenant = settings_tenant(&((Broker *)broker)->settings, HEAD_TEXT(head->tenant));
-    HostList hosts = {0};
-    Error err;
-    /* The narrowing began as a worker's words. If they are bad, that run gets no session; the gateway is not
-     * at fault. */
-    if (!tenant || message->fds[0] < 0 || !hosts_add_requested(&hosts, message->body, &err)) {
-        buf_free(&hosts.rules);
+    Session *session = must(malloc(sizeof *session));
+    *session = (Session){.broker = broker, .id = head->id, .is_lisp = head->is_lisp};
+    scratch_init(&session->memory);
+    /* The options began as a worker's words. If they are bad, that run gets no session; the gateway is not at
+     * fault. */
+    if (message->fds[0] < 0 || !derive_grant(session, head) || !read_options(session, message->body)) {
+        report_end(broker, head->id, 0, 0, false);
+        session_free(session);
         return true;
     }
-    Session *session = must(malloc(sizeof *session));
-    *session = (Session){.broker = broker,
-                         .tenant = tenant,
-                         .narrowing = head->narrowing,
-                         .grant = tenant->grant,
-                         .narrowed_hosts = hosts};
     snprintf(session->trace_id, sizeof session->trace_id, "%.*s", STR_ARG(HEAD_TEXT(head->trace_id)));
-    grant_narrow(&session->grant, &head->narrowing.grant);
-    session->deadline_ms = run_deadline_ms(min_i64(head->started_us, now_us()), &session->grant);
-    session->deadline_timer = must(evtimer_new(session->broker->loop, on_deadline, session));
-    session->channel = channel_open(session->broker->loop, take_fd(&message->fds[0]), &worker, session);
+    snprintf(session->job_claim, sizeof session->job_claim, "%.*s", STR_ARG(HEAD_TEXT(head->job_claim)));
+    LIST_INSERT_HEAD(&broker->sessions, session, link);
+    if (session->parent)
+        LIST_INSERT_HEAD(&session->parent->children, session, sibling_link);
+    session->deadline_timer = must(evtimer_new(broker->loop, on_deadline, session));
+    session->channel = channel_open(broker->loop, take_fd(&message->fds[0]), &worker, session);
     timer_start(session->deadline_timer, session->deadline_ms + 1 - now_ms());
     return true;
 }

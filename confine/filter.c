@@ -40,6 +40,9 @@ const SyscallRule filter_base[] = {
     ALLOW(rt_sigreturn),
     ALLOW(write),
     ALLOW(sched_getaffinity),
+    REFUSE(readlink, ENOENT),
+    REFUSE(readlinkat, ENOENT),
+    REFUSE(open, ENOENT),
     ALLOW_IF(prlimit64, ARG_IS(0, 0)),
     REFUSE_IF(ioctl, ENOTTY, ARG_IS(1, TCGETS)),
 #endif
@@ -79,6 +82,24 @@ const SyscallRule filter_file_reading[] = {
     ALLOW(lseek),
     ALLOW(pread64),
     ALLOW(getdents64),
+    {0},
+};
+
+const SyscallRule filter_file_writing[] = {
+    ALLOW(openat),
+    ALLOW(pwrite64),
+    ALLOW(fsync),
+    ALLOW(fdatasync),
+    ALLOW(ftruncate),
+    ALLOW(unlink),
+    ALLOW(unlinkat),
+    ALLOW(fchmod),
+    ALLOW(geteuid),
+    ALLOW(getpid),
+    ALLOW_IF(fcntl, ARG_IS(1, F_GETLK)),
+    ALLOW_IF(fcntl, ARG_IS(1, F_SETLK)),
+    ALLOW_IF(mmap, ARG_MASKED(2, PROT_EXEC, 0), ARG_IS(3, MAP_SHARED)), /* The write-ahead log's index. */
+    REFUSE(fchown, EPERM),
     {0},
 };
 

@@ -1,8 +1,15 @@
 /*
- * Without tenants there is no token, and being on this machine is the credential. So nothing may borrow that
- * position: not a reverse proxy, and not a web page in the user's browser. Runs in the gateway.
+ * Authentication. Runs in the gateway. With tenants, a bearer token names one. Without them, being on this
+ * machine is the credential, so nothing may borrow that position: not a reverse proxy, and not a page in a
+ * browser.
  */
 #include "gateway/access.h"
+
+#include "gateway/accounts.h"
+#include "lib/digest.h"
+
+const Refusal access_denied = {401, "UNAUTHORIZED",
+                               "This needs a valid token, in an Authorization: Bearer header"};
 
 static bool is_proxied(const Exchange *exchange)
 {
@@ -35,7 +42,7 @@ static bool is_cross_origin(const Exchange *exchange, const char *host)
                        strcasecmp(origin + strlen("http://"), host) == 0);
 }
 
-Refusal access_check(Exchange *exchange)
+static Refusal check_is_local(const Exchange *exchange)
 {
     const char *host = exchange_header(exchange, "Host");
     bool over_tcp = settings_get(&exchange->gateway->settings, "listener") != NULL;
@@ -48,6 +55,47 @@ Refusal access_check(Exchange *exchange)
     if (is_cross_origin(exchange, host))
         return (Refusal){403, "CROSS_ORIGIN",
                          "This service has no tokens, so it refuses requests from other sites' pages"};
-    exchange->account = &exchange->gateway->accounts[0];
+
     return (Refusal){0};
+}
+
+static Str bearer_token(const Exchange *exchange)
+{
+    Str value = str_from(exchange_header(exchange, "Authorization"));
+    return str_is_nocase(str_cut(&value, ' '), "Bearer") ? str_trim(value) : STR("");
+}
+
+Str access_token(const Exchange *exchange)
+{
+    return bearer_token(exchange).len ? bearer_token(exchange)
+                                      : str_from(exchange_argument(exchange, "token"));
+}
+
+static bool is_operator(const Exchange *exchange)
+{
+    json_object *digests = settings_get(&exchange->gateway->settings, "operator_tokens");
+    Sha256 digest = sha256_of(bearer_token(exchange), STR(""));
+    for (size_t i = 0; bearer_token(exchange).len && i < json_object_array_length(digests); i++)
+        if (str_is_nocase(document_str(json_object_array_get_idx(digests, i)), digest.hex))
+            return true;
+    return false;
+}
+
+Refusal access_check(Exchange *exchange)
+{
+    Gateway *gateway = exchange->gateway;
+    Audience audience = routes_audience(exchange);
+    exchange->has_workflow_token =
+        audience == FOR_TENANT_OR_WORKFLOW && str_starts(access_token(exchange), WORKFLOW_TOKEN_PREFIX);
+    exchange->account = NULL;
+    if (!gateway->has_tokens) {
+        exchange->account = &gateway->accounts[0];
+        return check_is_local(exchange);
+    }
+    if (audience == FOR_ANYONE || exchange->has_workflow_token)
+        return (Refusal){0};
+    if (audience == FOR_OPERATOR)
+        return is_operator(exchange) ? (Refusal){0} : access_denied;
+    exchange->account = account_by_token(gateway, bearer_token(exchange));
+    return exchange->account ? (Refusal){0} : access_denied;
 }

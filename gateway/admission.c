@@ -3,83 +3,165 @@
 
 #include "gateway/pool.h"
 
-enum { WAITING_MAX = 1024, WAIT_MAX_MS = 30000 }; /* For each tenant. */
+#include <sched.h>
 
-static int64_t startable(const Account *account)
+enum {
+    WAITING_MAX = 1024, /* For each tenant. */
+    WAIT_MAX_MS = 30000,
+    CONTENTION_LASTS_MS = 1000,
+};
+
+void admission_init(Gateway *gateway)
 {
-    return min_i64(account->waiting, account->tenant->quotas[QUOTA_CONCURRENT_RUNS] - account->running);
+    cpu_set_t cores;
+    gateway->admission.cores = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+    gateway->admission.max_workers = json_object_get_int64(settings_get(&gateway->settings, "max_workers"));
+    for (size_t depth = 0; depth <= RUN_DEPTH_MAX; depth++)
+        TAILQ_INIT(&gateway->admission.turns[depth]);
 }
 
-static void update_turn(Gateway *gateway, Account *account)
+static Admission *admission_of(const Lane *lane)
 {
-    bool wants_turn = startable(account) > 0;
-    if (wants_turn && !account->has_turn)
-        TAILQ_INSERT_TAIL(&gateway->turns, account, turn_link);
-    if (!wants_turn && account->has_turn)
-        TAILQ_REMOVE(&gateway->turns, account, turn_link);
-    account->has_turn = wants_turn;
+    return &lane->account->gateway->admission;
 }
 
-static void leave_queue(Run *run)
+static int64_t startable(const Lane *lane)
 {
-    TAILQ_REMOVE(&run->account->queue, run, queue_link);
-    run->account->waiting--;
-    update_turn(run->gateway, run->account);
+    const Admission *admission = admission_of(lane);
+    int64_t allowed = lane->account->tenant->quotas[QUOTA_CONCURRENT_RUNS];
+    int64_t room = (lane->depth ? max_i64(allowed, CALLS_AT_ONCE_MAX) : allowed) - lane->running;
+    /* The kernel shares the cores among processes, not tenants. While others want them, a tenant has few. */
+    if (now_ms() - admission->last_switch_ms < CONTENTION_LASTS_MS)
+        room = min_i64(room, (admission->cores + 1) / 2 - lane->fresh);
+    /* The memory is held by long runs. Tenants who have none go on being served. */
+    if (admission->near_memory_limit && lane->depth == 0 && lane->account->long_runs)
+        room = 0;
+    return min_i64(lane->waiting, room);
+}
+
+static int64_t room_at_depth(const Admission *admission, int64_t depth)
+{
+    return (depth ? max_i64(admission->max_workers / 4, 1) : admission->max_workers) -
+           admission->running[depth];
+}
+
+static void leave_turns(Lane *lane)
+{
+    if (lane->has_turn)
+        TAILQ_REMOVE(&admission_of(lane)->turns[lane->depth], lane, turn_link);
+    lane->has_turn = false;
+}
+
+static void update_turn(Lane *lane)
+{
+    if (lane->waiting == 0 || startable(lane) <= 0) {
+        leave_turns(lane);
+    } else if (!lane->has_turn) {
+        TAILQ_INSERT_TAIL(&admission_of(lane)->turns[lane->depth], lane, turn_link);
+        lane->has_turn = true;
+    }
+}
+
+void admission_withdraw(Run *run)
+{
+    TAILQ_REMOVE(&run->lane->queue, run, queue_link);
+    run->lane->waiting--;
+    update_turn(run->lane);
 }
 
 /* How many runs lack only a worker; counted no further than the pool would act on. */
-static int64_t demand(const Gateway *gateway)
+static int64_t demand(const Admission *admission)
 {
-    int64_t count = 0;
-    for (const Account *account = TAILQ_FIRST(&gateway->turns); account && count < POOL_DEMAND_MAX;
-         account = TAILQ_NEXT(account, turn_link))
-        count += startable(account);
-    return min_i64(count, gateway->max_workers - gateway->running);
+    int64_t total = 0;
+    for (int64_t depth = 0; depth <= RUN_DEPTH_MAX; depth++) {
+        int64_t count = 0;
+        for (const Lane *lane = TAILQ_FIRST(&admission->turns[depth]); lane && count < POOL_DEMAND_MAX;
+             lane = TAILQ_NEXT(lane, turn_link))
+            count += max_i64(startable(lane), 0);
+        total += min_i64(count, room_at_depth(admission, depth));
+    }
+    return total;
 }
 
+bool admission_has_demand(const Gateway *gateway)
+{
+    return demand(&gateway->admission) > 0;
+}
+
+/* The lane goes to the back of the line. */
+static void take_turn(Gateway *gateway, Lane *lane)
+{
+    Run *run = TAILQ_FIRST(&lane->queue);
+    leave_turns(lane);
+    if (startable(lane) > 0 && pool_start(gateway, run)) {
+        run->is_fresh = true;
+        lane->fresh++;
+        lane->running++;
+        gateway->admission.running[lane->depth]++;
+        admission_withdraw(run);
+    }
+    update_turn(lane);
+}
+
+/* The deepest go first: others are waiting for them. */
 void admission_dispatch(Gateway *gateway)
 {
-    while (!TAILQ_EMPTY(&gateway->turns) && gateway->running < gateway->max_workers &&
-           gateway->pool.idle_count) {
-        Account *account = TAILQ_FIRST(&gateway->turns);
-        Run *run = TAILQ_FIRST(&account->queue);
-        if (!pool_start(gateway, run))
-            continue;
-        gateway->running++;
-        account->running++;
-        TAILQ_REMOVE(&gateway->turns, account, turn_link); /* To the back of the line. */
-        account->has_turn = false;
-        leave_queue(run);
-    }
-    pool_refill(gateway, demand(gateway));
+    Admission *admission = &gateway->admission;
+    for (int64_t depth = RUN_DEPTH_MAX; depth >= 0; depth--)
+        while (!TAILQ_EMPTY(&admission->turns[depth]) && room_at_depth(admission, depth) > 0 &&
+               gateway->pool.idle_count)
+            take_turn(gateway, TAILQ_FIRST(&admission->turns[depth]));
+    pool_refill(gateway, demand(admission));
 }
 
 void admission_submit(Run *run)
 {
-    Account *account = run->account;
-    if (account->waiting >= WAITING_MAX || account->tenant->quotas[QUOTA_CONCURRENT_RUNS] == 0) {
+    Lane *lane = run->lane;
+    Admission *admission = admission_of(lane);
+    bool has_client =
+        !run->job_claim.text[0] && !run->parent; /* The others are bounded where they come from. */
+    if (has_client &&
+        (lane->waiting >= WAITING_MAX || run->account->tenant->quotas[QUOTA_CONCURRENT_RUNS] == 0)) {
         run_refuse(run,
                    (Refusal){429, "TOO_MANY_RUNS", "Too many of this tenant's runs are running or waiting"});
         return;
     }
-    TAILQ_INSERT_TAIL(&account->queue, run, queue_link);
-    account->waiting++;
-    timer_start(run->timer, WAIT_MAX_MS);
-    update_turn(run->gateway, account);
-    admission_dispatch(run->gateway);
+    if (admission->last_account && admission->last_account != run->account)
+        admission->last_switch_ms = now_ms();
+    admission->last_account = run->account;
+    TAILQ_INSERT_TAIL(&lane->queue, run, queue_link);
+    lane->waiting++;
+    if (has_client)
+        timer_start(run->timer, WAIT_MAX_MS);
+    update_turn(lane);
+    admission_dispatch(run->account->gateway);
 }
 
-void admission_release(Gateway *gateway, Account *account)
+void admission_settle(Run *run)
 {
-    gateway->running--;
-    account->running--;
-    update_turn(gateway, account);
+    if (!run->is_fresh)
+        return;
+    run->is_fresh = false;
+    run->lane->fresh--;
+    update_turn(run->lane);
+    if (run->lane->has_turn)
+        admission_dispatch(run->account->gateway);
+}
+
+void admission_release(Run *run)
+{
+    admission_settle(run);
+    admission_of(run->lane)->running[run->lane->depth]--;
+    run->lane->running--;
+    update_turn(run->lane);
+    update_turn(&run->account->lanes[0]); /* It may have been held back by this long run. */
+    admission_dispatch(run->account->gateway);
+}
+
+void admission_set_memory(Gateway *gateway, bool near_limit)
+{
+    gateway->admission.near_memory_limit = near_limit;
+    for (Account *account = gateway->accounts; account->tenant; account++)
+        update_turn(&account->lanes[0]);
     admission_dispatch(gateway);
-}
-
-void admission_give_up(Run *run)
-{
-    leave_queue(run);
-    run_refuse(run,
-               (Refusal){503, "NO_WORKER", "No worker became free in 30 seconds; the run did not start"});
 }

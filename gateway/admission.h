@@ -3,14 +3,23 @@
 
 #include "gateway/run.h"
 
+void admission_init(Gateway *gateway);
+
 /* Starts the run, queues it, or refuses it. */
 void admission_submit(Run *run);
 
-/* Starts whatever can start. The pool calls this when it has a new worker. */
+/* Takes a waiting run out of its queue. */
+void admission_withdraw(Run *run);
+
+/* The run is no longer computing at full priority: it has answered, is calling out, or is being watched. */
+void admission_settle(Run *run);
+
+/* The run's worker is gone. */
+void admission_release(Run *run);
+
+/* Starts whatever can start, and has the pool refilled. */
 void admission_dispatch(Gateway *gateway);
 
-/* A run's worker is gone. */
-void admission_release(Gateway *gateway, Account *account);
+bool admission_has_demand(const Gateway *gateway);
 
-/* A run has waited too long. */
-void admission_give_up(Run *run);
+void admission_set_memory(Gateway *gateway, bool near_limit);

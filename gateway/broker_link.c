@@ -1,46 +1,101 @@
-/* Opening broker sessions. Runs in the gateway. The broker sends nothing back on this socket. */
+/* Opening broker sessions, and hearing of their ends. Runs in the gateway. */
 #include "gateway/broker_link.h"
+
+#include "gateway/nested.h"
 
 #include <stdio.h>
 #include <sys/socket.h>
 
-static void on_closed(void *gateway, bool misbehaved)
+Run *broker_find_session(const Gateway *gateway, int64_t session_id)
+{
+    Run *run = LIST_FIRST(&gateway->sessions);
+    while (run && run->session_id != session_id)
+        run = LIST_NEXT(run, session_link);
+    return run;
+}
+
+static bool on_session_ended(void *owner, Message *message)
+{
+    Gateway *gateway = owner;
+    Run *run = broker_find_session(gateway, message->head.ended.id);
+    if (!run)
+        return true;
+    gateway->totals.calls += message->head.ended.calls;
+    run->account->usage.calls += message->head.ended.calls;
+    run->account->usage.call_bytes += message->head.ended.call_bytes;
+    run_on_session_gone(run, message->head.ended.disturbed);
+    return true;
+}
+
+static void on_closed(void *owner, bool misbehaved)
 {
     (void)misbehaved;
-    ((Gateway *)gateway)->broker = NULL;
+    Gateway *gateway = owner;
+    gateway->broker = NULL;
+    while (!LIST_EMPTY(&gateway->sessions))
+        run_on_session_gone(LIST_FIRST(&gateway->sessions), true);
 }
 
 void broker_link(Gateway *gateway, int fd)
 {
-    static const Handler none[MSG_COUNT];
-    static const Peer peer = {none, on_closed};
+    static const Handler handlers[MSG_COUNT] = {
+        [MSG_SESSION_ENDED] = {on_session_ended}, [MSG_NESTED] = {nested_on_request}};
+    static const Peer peer = {handlers, on_closed};
     channel_close(&gateway->broker);
+    on_closed(gateway, false);
     gateway->broker = channel_open(gateway->loop, fd, &peer, gateway);
 }
 
-int broker_open_session(Gateway *gateway, const Tenant *tenant, const Uuid *trace_id, int64_t started_us,
-                        const Narrowing *narrowing, Str hosts)
+/* Clears `head->id` if the broker was not told. */
+static int open_session(Account *account, SessionHead *head, Str options)
 {
-    int pair[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM, 0, pair) < 0)
-        return -1;
-    Message message = {.type = MSG_SESSION,
-                       .head.session = {.started_us = started_us, .narrowing = *narrowing},
-                       .body = hosts,
-                       .fds = {pair[1]}};
-    snprintf(message.head.session.tenant, sizeof message.head.session.tenant, "%s", tenant->name);
-    memcpy(message.head.session.trace_id, trace_id->text, sizeof trace_id->text);
-    channel_send(gateway->broker, &message);
-    close(pair[1]);
+    int pair[2] = {-1, -1};
+    head->id = ++account->gateway->last_session_id;
+    snprintf(head->tenant, sizeof head->tenant, "%s", account->tenant->name);
+    if (socketpair(AF_UNIX, SOCK_STREAM, 0, pair) < 0 ||
+        !channel_send(
+            account->gateway->broker,
+            &(Message){.type = MSG_SESSION, .head.session = *head, .body = options, .fds = {pair[1]}}))
+        head->id = 0;
+    close_fd(&pair[1]);
     return pair[0];
 }
 
-Grant broker_usable_grant(const Gateway *gateway, const Tenant *tenant)
+int broker_open_for_run(Run *run)
 {
-    Grant grant = tenant->grant;
-    if (hosts_empty(&tenant->hosts))
-        grant.enabled &= ~catalog_bit(catalog_at(ADAPTER_HTTP));
-    if (!json_object_get_boolean(settings_get(&gateway->settings, "has_runner")))
-        grant.enabled &= ~catalog_bit(catalog_at(ADAPTER_PTC_RUNNER));
+    SessionHead head = {.parent_id = run->parent ? run->parent->session_id : 0,
+                        .is_lisp = run->kind == REQUEST_PTC,
+                        .started_us = run->started_us,
+                        .narrowing = run->narrowing};
+    if (run->parent && !head.parent_id) /* It would be taken for a root. */
+        return -1;
+    memcpy(head.trace_id, run->trace_id.text, sizeof run->trace_id.text);
+    memcpy(head.job_claim, run->job_claim.text, sizeof run->job_claim.text);
+    int session = open_session(run->account, &head, buf_str(&run->options));
+    run->session_id = head.id;
+    run->disturbed |= !head.id;
+    if (head.id)
+        LIST_INSERT_HEAD(&run->account->gateway->sessions, run, session_link);
+    return session;
+}
+
+int broker_open_for_account(Account *account, int64_t time_ms)
+{
+    SessionHead head = {.started_us = now_us(), .narrowing = narrowing_default()};
+    head.narrowing.grant.limits[LIMIT_TIME_MS] = time_ms;
+    memcpy(head.trace_id, uuid_new().text, sizeof(Uuid));
+    account->usage.calls++;
+    return open_session(account, &head, STR(""));
+}
+
+Grant broker_usable_grant(const Account *account)
+{
+    Grant grant = account->tenant->grant;
+    grant.enabled &=
+        ~(AdapterSet)json_object_get_int64(settings_get(&account->gateway->settings, "unconfigured"));
+    if (hosts_empty(&account->tenant->hosts))
+        grant.enabled &= ~catalog_bit_of(ADAPTER_HTTP);
+    if (json_object_object_length(account->tenant->bridges) == 0)
+        grant.enabled &= ~catalog_bit_of(ADAPTER_BRIDGE);
     return grant;
 }

@@ -1,18 +1,17 @@
 /* The gateway's socket to the broker, on which it says whose each session is. */
 #pragma once
 
-#include "gateway/gateway.h"
-#include "lib/uuid.h"
+#include "gateway/run.h"
 
 /* Takes `fd`. */
 void broker_link(Gateway *gateway, int fd);
 
-/*
- * A socket on which calls are made as `tenant`, less what `narrowing` and `hosts` take away; or -1.
- * While the broker is down, it is a socket whose peer has closed.
- */
-int broker_open_session(Gateway *gateway, const Tenant *tenant, const Uuid *trace_id, int64_t started_us,
-                        const Narrowing *narrowing, Str hosts);
+/* Each gives a socket on which calls can be made, or -1. While the broker is down, its peer has closed. */
+int broker_open_for_run(Run *run);
+int broker_open_for_account(Account *account, int64_t time_ms);
+
+/* The run whose open session this is, or NULL. */
+Run *broker_find_session(const Gateway *gateway, int64_t session_id);
 
 /* The tenant's grant, less the adapters that have nowhere to go. For /capabilities. */
-Grant broker_usable_grant(const Gateway *gateway, const Tenant *tenant);
+Grant broker_usable_grant(const Account *account);

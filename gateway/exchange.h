@@ -5,7 +5,9 @@
 
 typedef struct Exchange {
     Gateway *gateway;
-    Account *account; /* The caller's. */
+    Account *account; /* The caller's; NULL on a route that is not a tenant's, or until a workflow's token is
+                         found. */
+    bool has_workflow_token;
     const char *method;
     const char *path; /* Still percent-encoded. */
     Buf body;
@@ -13,6 +15,9 @@ typedef struct Exchange {
 
 /* A header's value, or NULL. */
 const char *exchange_header(const Exchange *exchange, const char *name);
+
+/* A query argument, not decoded, or NULL. */
+const char *exchange_argument(const Exchange *exchange, const char *name);
 
 /* A route replies exactly once, at once or later. Until then the exchange stays valid; afterwards it is not.
  */
@@ -26,3 +31,5 @@ typedef struct {
 } Refusal;
 
 void exchange_refuse(Exchange *exchange, Refusal refusal);
+
+extern const Refusal exchange_no_room;

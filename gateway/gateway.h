@@ -1,21 +1,46 @@
 /* The gateway's state. */
 #pragma once
 
-#include "messages/channel.h"
 #include "messages/settings.h"
+#include "messages/store.h"
 
 #include <sys/queue.h>
 
 typedef struct Run Run;
 
+/*
+ * A tenant's runs at one depth of nesting. Each depth has its own allowance, so that runs which wait for
+ * nested ones can never use up the workers that those need.
+ */
+typedef struct Lane {
+    struct Account *account;
+    int64_t depth;
+    int64_t running, waiting;
+    int64_t fresh; /* Of those running, how many may be computing at full priority. */
+    TAILQ_HEAD(, Run) queue;
+    TAILQ_ENTRY(Lane) turn_link;
+    bool has_turn; /* It is in `turns`: it has a run waiting, and room for it. */
+} Lane;
+
+/* What has been used since it was last added to the store's totals. */
+typedef struct {
+    int64_t runs, cpu_us, calls, call_bytes;
+} Consumption;
+
 /* One tenant, as the gateway knows it. */
 typedef struct Account {
+    struct Gateway *gateway;
     const Tenant *tenant;
-    Str env; /* As JSON. */
-    int64_t running, waiting;
-    TAILQ_HEAD(, Run) queue;
-    TAILQ_ENTRY(Account) turn_link;
-    bool has_turn; /* It is in `turns`: it has a run waiting, and room for it. */
+    Buf context; /* What each of its workers is told: {"env": …, "tools": […]}. */
+    Budget buffers;
+    Lane lanes[RUN_DEPTH_MAX + 1];
+    int64_t long_runs; /* Those that the supervisor is watching. */
+    double rate_allowance;
+    int64_t rate_checked_us;
+    Consumption usage;
+    bool may_have_jobs, is_claiming;
+    int64_t jobs_held;
+    LIST_HEAD(, Job) jobs;
 } Account;
 
 typedef struct {
@@ -25,14 +50,38 @@ typedef struct {
     struct event *retry_timer;
 } Pool;
 
+typedef struct {
+    TAILQ_HEAD(, Lane) turns[RUN_DEPTH_MAX + 1];
+    int64_t running[RUN_DEPTH_MAX + 1];
+    int64_t max_workers, cores;
+    bool near_memory_limit;
+    const Account *last_account;
+    int64_t last_switch_ms; /* When a run last came from another tenant than the one before. */
+} Admission;
+
+/* Since the gateway started. */
+typedef struct {
+    int64_t started_ms, runs, failures, calls;
+} Totals;
+
+enum { WAITER_BUCKETS = 1024 };
+
 typedef struct Gateway {
     struct event_base *loop;
     Settings settings;
-    Account *accounts; /* In the order of settings.tenants. */
+    Account *accounts;         /* In the order of settings.tenants. */
+    json_object *token_owners; /* From a token's digest to its account's index. */
+    bool has_tokens, has_store;
     Channel *supervisor, *broker;
+    StoreClient store;
     struct Server *server;
     Pool pool;
-    TAILQ_HEAD(, Account) turns;
-    int64_t running, max_workers;
-    Budget buffers; /* Request and reply bodies that are held here. */
+    Admission admission;
+    Totals totals;
+    LIST_HEAD(, Run) sessions; /* The runs whose broker session is open. */
+    int64_t last_session_id;
+    Budget buffers;          /* Request and reply bodies that are held here. Each account's draws on it. */
+    Budget stranger_buffers; /* Those of callers who are not yet known. */
+    bool is_recovering, jobs_recovered;
+    LIST_HEAD(, Waiter) waiters[WAITER_BUCKETS];
 } Gateway;

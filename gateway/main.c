@@ -4,16 +4,21 @@
  */
 #include "confine/confine.h"
 #include "confine/filter.h"
+#include "gateway/accounts.h"
+#include "gateway/admission.h"
 #include "gateway/broker_link.h"
+#include "gateway/jobs.h"
 #include "gateway/pool.h"
 #include "gateway/server.h"
+#include "gateway/ticker.h"
 #include "messages/child.h"
 
 #include <errno.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 
-#define BUFFERS_MAX_BYTES (512 * MIB)
+#define BUFFERS_MAX_BYTES (1024 * MIB)
+#define STRANGER_BUFFERS_MAX_BYTES (128 * MIB)
 
 static const SyscallRule gateway_rules[] = {
     ALLOW(accept4),
@@ -32,46 +37,56 @@ static const SyscallRule gateway_rules[] = {
     {0},
 };
 
-static bool on_link(void *gateway, Message *message)
+static bool on_link(void *owner, Message *message)
 {
+    Gateway *gateway = owner;
     if (message->fds[0] < 0)
         fatal("out of descriptors");
     if (message->type == MSG_LISTENER)
         server_start(gateway, take_fd(&message->fds[0]));
     else if (message->head.number == ROLE_ZYGOTE)
         pool_add_zygote(gateway, take_fd(&message->fds[0]));
+    else if (message->head.number == ROLE_STORE)
+        store_client_link(&gateway->store, gateway->loop, take_fd(&message->fds[0]));
     else
         broker_link(gateway, take_fd(&message->fds[0]));
+    jobs_resume(gateway);
     return true;
 }
 
-static void open_accounts(Gateway *gateway)
+static bool on_memory(void *gateway, Message *message)
 {
-    gateway->accounts = must(calloc(gateway->settings.tenant_count + 1, sizeof(Account)));
-    for (size_t i = 0; i < gateway->settings.tenant_count; i++) {
-        Account *account = &gateway->accounts[i];
-        account->tenant = &gateway->settings.tenants[i];
-        account->env = document_text(account->tenant->env);
-        TAILQ_INIT(&account->queue);
-    }
+    admission_set_memory(gateway, message->head.number);
+    return true;
+}
+
+static void gateway_init(Gateway *gateway, Str settings)
+{
+    gateway->settings = settings_parse(settings);
+    gateway->has_tokens = json_object_get_boolean(settings_get(&gateway->settings, "has_tokens"));
+    gateway->has_store = json_object_get_boolean(settings_get(&gateway->settings, "has_store"));
+    gateway->loop = must(event_base_new());
+    gateway->buffers = budget_of_bytes(BUFFERS_MAX_BYTES);
+    gateway->stranger_buffers = budget_of_bytes(STRANGER_BUFFERS_MAX_BYTES);
+    gateway->totals.started_ms = now_ms();
+    store_client_init(&gateway->store);
+    accounts_open(gateway);
+    admission_init(gateway);
+    pool_init(gateway);
+    ticker_start(gateway);
 }
 
 int main(int argc, char **argv)
 {
-    static const Handler handlers[MSG_COUNT] = {[MSG_LINK] = {on_link}, [MSG_LISTENER] = {on_link}};
+    static const Handler handlers[MSG_COUNT] = {
+        [MSG_LINK] = {on_link}, [MSG_LISTENER] = {on_link}, [MSG_MEMORY] = {on_memory}};
     static const Peer supervisor = {handlers, child_on_orphaned};
     static Gateway gateway;
 
     Buf settings = {0};
     unsigned layers = child_begin(argc, argv, &settings);
-    gateway.settings = settings_parse(buf_str(&settings));
+    gateway_init(&gateway, buf_str(&settings));
     buf_free(&settings);
-    gateway.loop = must(event_base_new());
-    gateway.buffers = budget_of_bytes(BUFFERS_MAX_BYTES);
-    gateway.max_workers = json_object_get_int64(settings_get(&gateway.settings, "max_workers"));
-    TAILQ_INIT(&gateway.turns);
-    open_accounts(&gateway);
-    pool_init(&gateway);
 
     confine_enter(&(Confinement){
         .layers = layers,

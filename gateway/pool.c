@@ -2,6 +2,7 @@
 #include "gateway/pool.h"
 
 #include "gateway/admission.h"
+#include "gateway/worker_messages.h"
 
 enum { SPARE_WORKERS = 4, RETRY_MS = 100 };
 
@@ -27,7 +28,7 @@ static void free_if_finished(Worker *worker)
     if (worker->channel || worker->zygote)
         return;
     if (worker->run)
-        run_on_worker_gone(worker->run, worker->wait_status);
+        run_on_worker_gone(worker->run, worker->wait_status, worker->cpu_us);
     free(worker);
 }
 
@@ -58,11 +59,11 @@ static void on_worker_closed(void *owner, bool misbehaved)
     if (worker->idle)
         pause_refilling(worker->zygote->gateway);
     if (misbehaved && worker->run)
-        run_on_bad_message(worker->run);
+        worker_on_bad_message(worker->run);
     pool_hang_up(worker);
 }
 
-static void note_exit(Worker *worker, int wait_status)
+static void note_exit(Worker *worker, int wait_status, int64_t cpu_us)
 {
     Gateway *gateway = worker->zygote->gateway;
     if (worker->idle) {
@@ -73,12 +74,13 @@ static void note_exit(Worker *worker, int wait_status)
     LIST_REMOVE(worker, zygote_link);
     worker->zygote = NULL;
     worker->wait_status = wait_status;
+    worker->cpu_us = cpu_us;
     free_if_finished(worker);
 }
 
 static bool on_worker(void *owner, Message *message)
 {
-    static const Peer peer = {run_handlers, on_worker_closed};
+    static const Peer peer = {worker_handlers, on_worker_closed};
     Zygote *zygote = owner;
     Gateway *gateway = zygote->gateway;
     zygote->ordered--;
@@ -91,7 +93,7 @@ static bool on_worker(void *owner, Message *message)
         LIST_INSERT_HEAD(&zygote->workers, worker, zygote_link);
         TAILQ_INSERT_TAIL(&gateway->pool.idle, worker, idle_link);
         gateway->pool.idle_count++;
-        if (!TAILQ_EMPTY(&gateway->turns))
+        if (admission_has_demand(gateway))
             admission_dispatch(gateway);
     }
     return true;
@@ -103,7 +105,7 @@ static bool on_exited(void *owner, Message *message)
     while (worker && worker->pid != message->head.status.id)
         worker = LIST_NEXT(worker, zygote_link);
     if (worker)
-        note_exit(worker, (int)message->head.status.status);
+        note_exit(worker, (int)message->head.status.status, message->head.status.cpu_us);
     return true;
 }
 
@@ -125,7 +127,7 @@ static void on_zygote_closed(void *owner, bool misbehaved)
         discard_idle(pool);
     }
     while (!LIST_EMPTY(&zygote->workers))
-        note_exit(LIST_FIRST(&zygote->workers), SIGKILL);
+        note_exit(LIST_FIRST(&zygote->workers), SIGKILL, 0);
     free(zygote);
 }
 
@@ -179,9 +181,9 @@ bool pool_start(Gateway *gateway, Run *run)
     return false;
 }
 
-void pool_watch(const Worker *worker, int64_t kill_at_ms, int64_t memory_bytes)
+void pool_watch(const Worker *worker, WatchHead limits)
 {
+    limits.pid = worker->pid;
     if (worker->zygote)
-        channel_send(worker->zygote->channel,
-                     &(Message){.type = MSG_WATCH, .head.watch = {worker->pid, kill_at_ms, memory_bytes}});
+        channel_send(worker->zygote->channel, &(Message){.type = MSG_WATCH, .head.watch = limits});
 }

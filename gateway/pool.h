@@ -9,6 +9,7 @@ typedef struct Worker {
     struct Zygote *zygote; /* NULL once the zygote has reported its exit. */
     int64_t pid;
     int wait_status;
+    int64_t cpu_us;
     Channel *channel; /* NULL once it has nothing more to say. */
     Run *run;
     bool idle;
@@ -30,7 +31,7 @@ void pool_refill(Gateway *gateway, int64_t demand);
 MUST_USE bool pool_start(Gateway *gateway, Run *run);
 
 /* Has the supervisor hold the worker to these limits. A time in the past kills it now. */
-void pool_watch(const Worker *worker, int64_t kill_at_ms, int64_t memory_bytes);
+void pool_watch(const Worker *worker, WatchHead limits);
 
 /* Stops listening to the worker, which may be freed at once, and its run with it. */
 void pool_hang_up(Worker *worker);

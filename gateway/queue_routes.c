@@ -6,11 +6,12 @@
 #include "gateway/queue_routes.h"
 
 #include "gateway/broker_link.h"
+#include "gateway/store_link.h"
 #include "lib/json.h"
 
 #include <stdio.h>
 
-enum { OPTIONS_MAX_BYTES = 4096, ANSWER_MS = 30000 };
+enum { ANSWER_MS = 30000 };
 
 static const Refusal unavailable = {503, "STORE_UNAVAILABLE",
                                     "The queue did not answer; the request may or may not have taken effect"};
@@ -36,28 +37,16 @@ static void reply_with_result(const Pending *pending, Str result, Str withheld)
         exchange_refuse(pending->exchange, (Refusal){500, ERR_INTERNAL, err.message});
 }
 
-static Refusal refusal_for(int64_t status, const char *message)
-{
-    if (status == CALL_DENIED || status == CALL_OVER_COUNT)
-        return (Refusal){403, "POLICY_VIOLATION", message};
-    if (status == CALL_OVER_QUOTA)
-        return (Refusal){507, "STORAGE_FULL", message};
-    return status == CALL_BAD_ARGUMENTS ? (Refusal){422, ERR_BAD_REQUEST, message}
-                                        : (Refusal){503, unavailable.code, message};
-}
-
 static bool on_result(void *owner, Message *message)
 {
     Pending *pending = owner;
     size_t text_bytes =
         message->body.len - min_size(message->body.len, (size_t)message->head.status.tail_bytes);
     Str text = str_slice(message->body, 0, text_bytes);
-    Error err;
-    error_set(&err, ERR_ADAPTER, "%.*s", (int)text.len, text.ptr);
     if (message->head.status.status == CALL_OK)
         reply_with_result(pending, text, str_skip(message->body, text_bytes));
     else
-        exchange_refuse(pending->exchange, refusal_for(message->head.status.status, err.message));
+        exchange_refuse_for(pending->exchange, (CallStatus)message->head.status.status, text);
     channel_close(&pending->session);
     free(pending);
     return true;
@@ -75,11 +64,7 @@ static void call_queue(Exchange *exchange, QueueVerb verb, Str name, Str argumen
 {
     static const Handler handlers[MSG_COUNT] = {[MSG_CALL_RESULT] = {on_result}};
     static const Peer peer = {handlers, on_closed};
-    Narrowing narrowing = narrowing_default();
-    narrowing.grant.limits[LIMIT_TIME_MS] = ANSWER_MS;
-    Uuid trace_id = uuid_new();
-    int session = broker_open_session(exchange->gateway, exchange->account->tenant, &trace_id, now_us(),
-                                      &narrowing, STR(""));
+    int session = broker_open_for_account(exchange->account, ANSWER_MS);
     if (session < 0) {
         exchange_refuse(exchange, unavailable);
         return;
@@ -108,7 +93,7 @@ static void call_with_option(Exchange *exchange, QueueVerb verb, Str name, const
 {
     Str body = exchange->body.len ? buf_str(&exchange->body) : STR("{}");
     Error err;
-    error_set(&err, ERR_BAD_REQUEST, "the body is larger than %d bytes", OPTIONS_MAX_BYTES);
+    error_set(&err, ERR_BAD_REQUEST, "the body is larger than %zu bytes", OPTIONS_MAX_BYTES);
     AUTO_JSON json_object *options = body.len <= OPTIONS_MAX_BYTES ? document_parse(body, &err) : NULL;
     if (options)
         call_queue(exchange, verb, name, document_text(json_object_object_get(options, option)), result_key);

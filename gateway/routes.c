@@ -1,123 +1,110 @@
-/* Routing, and the endpoints that are served by a worker or need nothing. Runs in the gateway. */
+/* Routing. Runs in the gateway, on paths that any client chooses. */
 #include "gateway/routes.h"
 
-#include "gateway/admission.h"
-#include "gateway/pool.h"
+#include "gateway/accounts.h"
+#include "gateway/document_routes.h"
+#include "gateway/job_routes.h"
 #include "gateway/queue_routes.h"
+#include "gateway/run_routes.h"
+#include "gateway/status_routes.h"
 
 #include <microhttpd.h>
 #include <unistr.h>
 
-static void on_run_done(void *exchange, const RunReply *reply)
-{
-    if (reply->refusal.status)
-        exchange_refuse(exchange, reply->refusal);
-    else
-        exchange_reply(exchange, reply->status, reply->json);
-}
-
-/* The body is not looked at here. Only the worker parses it. */
-static void serve_by_worker(Exchange *exchange, RequestKind kind)
-{
-    admission_submit(
-        run_new(exchange->gateway, exchange->account, kind, &exchange->body, on_run_done, exchange));
-}
-
-static void serve_run(Exchange *exchange, Str name)
-{
-    (void)name;
-    serve_by_worker(exchange, REQUEST_RUN);
-}
-
-static void serve_validate(Exchange *exchange, Str name)
-{
-    (void)name;
-    serve_by_worker(exchange, REQUEST_VALIDATE);
-}
-
-static void serve_compile(Exchange *exchange, Str name)
-{
-    (void)name;
-    serve_by_worker(exchange, REQUEST_COMPILE);
-}
-
-static void serve_ptc(Exchange *exchange, Str name)
-{
-    (void)name;
-    serve_by_worker(exchange, REQUEST_PTC);
-}
-
-static void serve_capabilities(Exchange *exchange, Str name)
-{
-    (void)name;
-    serve_by_worker(exchange, REQUEST_CAPABILITIES);
-}
-
-static void serve_health(Exchange *exchange, Str name)
-{
-    (void)name;
-    exchange_reply(exchange, 200, STR("{\"status\":\"ok\"}"));
-}
-
-static void serve_ready(Exchange *exchange, Str name)
-{
-    (void)name;
-    bool workers = pool_can_serve(exchange->gateway);
-    bool ready = workers && exchange->gateway->broker;
-    AUTO_JSON json_object *reply = document_new();
-    document_set(reply, "ready", json_object_new_boolean(ready));
-    document_set(reply, "worker_alive", json_object_new_boolean(workers));
-    exchange_reply(exchange, ready ? 200 : 503, document_text(reply));
-}
-
-static const struct {
+/* In a pattern, `?` is one segment and `+` is all the rest. */
+static const struct Row {
     const char *method, *pattern;
     Route *serve;
+    Audience audience;
 } routes[] = {
-    {"POST", "/run", serve_run},
-    {"POST", "/validate", serve_validate},
-    {"POST", "/compile", serve_compile},
-    {"POST", "/ptc/run", serve_ptc},
-    {"GET", "/capabilities", serve_capabilities},
-    {"GET", "/health", serve_health},
-    {"GET", "/ready", serve_ready},
-    {"GET", "/queues/*", queue_route_len},
-    {"POST", "/queues/*", queue_route_put},
-    {"POST", "/queues/*/get", queue_route_get},
-    {"POST", "/queues/*/ack", queue_route_ack},
+    {"POST", "/run", .serve = run_route_run},
+    {"POST", "/validate", .serve = run_route_validate},
+    {"POST", "/compile", .serve = run_route_compile},
+    {"GET", "/capabilities", .serve = run_route_capabilities},
+    {"POST", "/ptc/run", .serve = run_route_ptc},
+    {"GET", "/ptc/run", .serve = run_route_ptc_health},
+
+    {"POST", "/enqueue", .serve = job_route_enqueue},
+    {"GET", "/result/?", .serve = job_route_result},
+    {"GET", "/jobs", .serve = job_route_list},
+    {"GET", "/jobs/?", .serve = job_route_result},
+    {"DELETE", "/jobs/?", .serve = job_route_delete},
+    {"POST", "/jobs/?/cancel", .serve = job_route_cancel},
+
+    {"GET", "/workflows", .serve = workflow_route_list},
+    {"PUT", "/workflows/?", .serve = workflow_route_put},
+    {"GET", "/workflows/?", .serve = workflow_route_get},
+    {"DELETE", "/workflows/?", .serve = workflow_route_delete},
+    {"POST", "/workflows/?/token", .serve = workflow_route_issue_token},
+    {"DELETE", "/workflows/?/token", .serve = workflow_route_revoke_token},
+    {"POST", "/workflows/?/run", workflow_route_run, FOR_TENANT_OR_WORKFLOW},
+    {"POST", "/workflows/?/enqueue", workflow_route_enqueue, FOR_TENANT_OR_WORKFLOW},
+    {"GET", "/modules", .serve = module_route_list},
+    {"PUT", "/modules/+", .serve = module_route_put},
+    {"GET", "/modules/+", .serve = module_route_get},
+    {"DELETE", "/modules/+", .serve = module_route_delete},
+
+    {"GET", "/queues/?", .serve = queue_route_len},
+    {"POST", "/queues/?", .serve = queue_route_put},
+    {"POST", "/queues/?/get", .serve = queue_route_get},
+    {"POST", "/queues/?/ack", .serve = queue_route_ack},
+
+    {"GET", "/usage", .serve = account_route_usage},
+    {"GET", "/health", status_route_health, FOR_ANYONE},
+    {"GET", "/ready", status_route_ready, FOR_ANYONE},
+    {"GET", "/metrics", status_route_metrics, FOR_OPERATOR},
 };
 
 static bool matches(Str pattern, Str path, Str *name)
 {
-    while (pattern.len && path.len) {
+    *name = STR("");
+    while (pattern.len && path.len && !str_is(pattern, "+")) {
         Str expected = str_cut(&pattern, '/');
         Str segment = str_cut(&path, '/');
-        if (str_is(expected, "*") && segment.len)
+        if (str_is(expected, "?") && segment.len)
             *name = segment;
         else if (!str_equal(expected, segment))
             return false;
     }
-    return pattern.len == 0 && path.len == 0;
+    if (str_is(pattern, "+"))
+        *name = path;
+    return str_is(pattern, "+") ? path.len > 0 : pattern.len == 0 && path.len == 0;
+}
+
+/* `*path_is_known` is set if only the method is wrong. */
+static const struct Row *find(const Exchange *exchange, Str *name, bool *path_is_known)
+{
+    const char *method = strcmp(exchange->method, "HEAD") == 0 ? "GET" : exchange->method;
+    for (const struct Row *row = routes; row < routes + COUNT_OF(routes); row++) {
+        if (!matches(str_from(row->pattern), str_from(exchange->path), name))
+            continue;
+        if (strcmp(row->method, method) == 0)
+            return row;
+        *path_is_known = true;
+    }
+    return NULL;
+}
+
+Audience routes_audience(const Exchange *exchange)
+{
+    const struct Row *row = find(exchange, &(Str){0}, &(bool){false});
+    return row ? row->audience : FOR_TENANT;
 }
 
 void routes_serve(Exchange *exchange)
 {
-    const char *method = strcmp(exchange->method, "HEAD") == 0 ? "GET" : exchange->method;
-    Refusal refusal = {404, "NOT_FOUND", "Not Found"};
-    for (size_t i = 0; i < COUNT_OF(routes); i++) {
-        Str name = STR("");
-        if (!matches(str_from(routes[i].pattern), str_from(exchange->path), &name))
-            continue;
-        if (strcmp(routes[i].method, method) == 0) {
-            AUTO_FREE char *decoded = must(strndup(name.ptr, name.len));
-            name = (Str){decoded, MHD_http_unescape(decoded)};
-            if (u8_check((const uint8_t *)name.ptr, name.len))
-                exchange_refuse(exchange, (Refusal){422, ERR_BAD_REQUEST, "The path is not UTF-8"});
-            else
-                routes[i].serve(exchange, name);
-            return;
-        }
-        refusal = (Refusal){405, "METHOD_NOT_ALLOWED", "Method Not Allowed"};
+    Str name;
+    bool path_is_known = false;
+    const struct Row *row = find(exchange, &name, &path_is_known);
+    if (!row) {
+        exchange_refuse(exchange, path_is_known ? (Refusal){405, "METHOD_NOT_ALLOWED", "Method Not Allowed"}
+                                                : (Refusal){404, "NOT_FOUND", "Not Found"});
+        return;
     }
-    exchange_refuse(exchange, refusal);
+    AUTO_FREE char *decoded = must(strndup(name.ptr, name.len));
+    name = (Str){decoded, MHD_http_unescape(decoded)};
+    if (u8_check((const uint8_t *)name.ptr, name.len) || strlen(decoded) != name.len)
+        exchange_refuse(exchange, (Refusal){422, ERR_BAD_REQUEST, "The path is not UTF-8, or holds a NUL"});
+    else
+        row->serve(exchange, name);
 }

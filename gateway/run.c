@@ -1,24 +1,18 @@
-/* Talking to a worker. Runs in the gateway, and assumes that the worker is compromised once it has the
- * request. */
+/* A run's life. Runs in the gateway. What its worker may say along the way is in worker_messages.c. */
 #include "gateway/run.h"
 
 #include "gateway/admission.h"
 #include "gateway/broker_link.h"
 #include "gateway/pool.h"
-#include "lib/json.h"
+#include "gateway/worker_messages.h"
 #include "lib/log.h"
 
-#include <ctype.h>
 #include <sys/wait.h>
 
 enum {
     WATCH_AFTER_MS = 5, /* A run that ends sooner never troubles the supervisor. */
     BACKSTOP_MS = 100,  /* After the supervisor should have killed a worker, we answer without it. */
 };
-
-/* What a worker has said so far. It may narrow first, then ask for the broker once, and must end with a
- * result. */
-enum { FRESH = 1 << 0, NARROWED = 1 << 1, CALLING = 1 << 2 };
 
 static const struct {
     unsigned status;
@@ -29,6 +23,12 @@ static const struct {
     [OUTCOME_INVALID] = {422, "run_failed"},
 };
 
+/* As opposed to checking or describing. */
+static bool executes(const Run *run)
+{
+    return run->kind == REQUEST_RUN || run->kind == REQUEST_PTC;
+}
+
 static void answer(Run *run, const RunReply *reply)
 {
     RunDone *on_done = run->on_done;
@@ -36,44 +36,83 @@ static void answer(Run *run, const RunReply *reply)
     on_done(run->context, reply);
 }
 
-static void run_free(Run *run)
+static void free_if_over(Run *run)
 {
+    if (run->stage != RUN_ENDED || run->session_id || !LIST_EMPTY(&run->children))
+        return;
+    Run *parent = run->parent;
+    if (run->on_gone)
+        run->on_gone(run->context, run->disturbed);
+    if (parent) {
+        parent->disturbed |= run->disturbed;
+        LIST_REMOVE(run, sibling_link);
+    }
     event_free(run->timer);
     buf_free(&run->request);
-    buf_free(&run->narrowed_hosts);
+    buf_free(&run->options);
     free(run);
+    if (parent)
+        free_if_over(parent);
 }
 
 void run_refuse(Run *run, Refusal refusal)
 {
+    run->stage = RUN_ENDED;
     answer(run, &(RunReply){.refusal = refusal});
-    run_free(run);
+    free_if_over(run);
 }
 
-/* The worker has had its say. If it does not now exit by itself, the timer has it killed. */
-static void finish(Run *run, Outcome outcome, Str code, Str json)
+/* If the worker does not now exit by itself, the timer has it killed. */
+void run_finish(Run *run, Outcome outcome, Str code, Str json)
 {
+    if (!run->on_done)
+        return;
     int64_t duration_us = now_us() - run->started_us;
-    answer(run, &(RunReply){.status = outcomes[outcome].status, .json = json});
-    if (run->kind == REQUEST_RUN)
+    answer(run,
+           &(RunReply){.status = outcomes[outcome].status, .outcome = outcome, .code = code, .json = json});
+    if (executes(run)) {
+        run->account->usage.runs++;
+        run->account->gateway->totals.runs++;
+        run->account->gateway->totals.failures += outcome != OUTCOME_OK;
         LOG_EVENT(LOG_ROUTINE, outcomes[outcome].event, LOG_TEXT("trace_id", run->trace_id.text),
                   LOG_TEXT("tenant", run->account->tenant->name), {"code", code, 0},
                   LOG_NUMBER("duration_us", duration_us));
+    }
     timer_start(run->timer, WATCH_AFTER_MS);
+    admission_settle(run);
 }
 
-/* For a run whose worker could not give its own answer. */
-static void fail(Run *run, const char *code, const char *message)
+void run_fail(Run *run, const char *code, const char *message)
 {
     AUTO_JSON json_object *reply = document_new();
     document_set(reply, "ok", json_object_new_boolean(false));
     document_set_text(reply, "trace_id", str_from(run->trace_id.text));
-    document_set_text(reply, "error", str_from(message));
-    json_object *structured = document_set(reply, "error_structured", document_new());
-    document_set_text(structured, "code", str_from(code));
-    document_set_text(structured, "message", str_from(message));
-    document_set(structured, "data", document_new());
-    finish(run, OUTCOME_FAILED, str_from(code), document_text(reply));
+    json_object *error =
+        document_set(reply, run->kind == REQUEST_PTC ? "error" : "error_structured", document_new());
+    document_set_text(error, "message", str_from(message));
+    if (run->kind == REQUEST_PTC) {
+        document_set_text(error, "kind",
+                          str_from(strcmp(code, ERR_MAX_TIME) == 0     ? "timeout"
+                                   : strcmp(code, ERR_MAX_MEMORY) == 0 ? "memory_exceeded"
+                                                                       : "crash"));
+    } else {
+        document_set_text(reply, "error", str_from(message));
+        document_set_text(error, "code", str_from(code));
+        document_set(error, "data", document_new());
+    }
+    run_finish(run, run->kind == REQUEST_PTC ? OUTCOME_INVALID : OUTCOME_FAILED, str_from(code),
+               document_text(reply));
+}
+
+void run_stop(Run *run)
+{
+    if (run->stage == RUN_WAITING) {
+        admission_withdraw(run);
+        run_refuse(run, (Refusal){409, "RUN_STOPPED", "The run was stopped before it started"});
+    } else if (run->stage == RUN_STARTED) {
+        pool_watch(run->worker, (WatchHead){0});
+        run_fail(run, "RUN_STOPPED", "the run was stopped");
+    }
 }
 
 static int64_t kill_at_ms(const Run *run)
@@ -81,160 +120,141 @@ static int64_t kill_at_ms(const Run *run)
     return run_deadline_ms(run->started_us, &run->grant) + DEADLINE_GRACE_MS;
 }
 
+static void hand_to_supervisor(Run *run)
+{
+    run->is_watched = true;
+    pool_watch(run->worker, (WatchHead){.kill_at_ms = kill_at_ms(run),
+                                        .memory_bytes = run_memory_ceiling(&run->grant),
+                                        .crowded = run->account->long_runs++ > 0});
+    admission_settle(run);
+}
+
 static void on_timer(int fd, short events, void *context)
 {
     (void)fd, (void)events;
     Run *run = context;
-    if (!run->worker) {
-        admission_give_up(run);
+    if (run->stage == RUN_WAITING) {
+        admission_withdraw(run);
+        run_refuse(run,
+                   (Refusal){503, "NO_WORKER", "No worker became free in 30 seconds; the run did not start"});
     } else if (!run->on_done) {
-        pool_watch(run->worker, 0, 0);
+        pool_watch(run->worker, (WatchHead){0});
     } else if (now_ms() >= kill_at_ms(run)) {
-        fail(run, ERR_MAX_TIME, "max_time_ms exceeded");
+        run_fail(run, ERR_MAX_TIME, "max_time_ms exceeded");
     } else {
-        if (!run->watched)
-            pool_watch(run->worker, kill_at_ms(run), run_memory_ceiling(&run->grant));
-        run->watched = true;
         timer_start(run->timer, kill_at_ms(run) + BACKSTOP_MS - now_ms());
+        if (!run->is_watched)
+            hand_to_supervisor(run);
     }
 }
 
-Run *run_new(Gateway *gateway, Account *account, RequestKind kind, Buf *request, RunDone *on_done,
-             void *context)
+void run_on_narrowed(Run *run)
+{
+    if (run->is_watched && run->on_done)
+        timer_start(run->timer, kill_at_ms(run) - now_ms());
+}
+
+Run *run_new(Account *account, RequestKind kind, Buf *request, RunDone *on_done, void *context)
 {
     Run *run = must(malloc(sizeof *run));
     *run = (Run){
-        .gateway = gateway,
-        .account = account,
-        .kind = kind,
         .trace_id = uuid_new(),
+        .account = account,
+        .lane = &account->lanes[0],
+        .kind = kind,
         .request = *request,
         .on_done = on_done,
         .context = context,
-        .timer = must(evtimer_new(gateway->loop, on_timer, run)),
-        .grant = kind == REQUEST_CAPABILITIES ? broker_usable_grant(gateway, account->tenant)
-                                              : account->tenant->grant,
+        .timer = must(evtimer_new(account->gateway->loop, on_timer, run)),
+        .grant = kind == REQUEST_CAPABILITIES ? broker_usable_grant(account) : account->tenant->grant,
         .narrowing = narrowing_default(),
     };
     *request = (Buf){.budget = request->budget};
     return run;
 }
 
+void run_nest(Run *run, Run *parent)
+{
+    run->parent = parent;
+    run->lane = parent->lane + 1;
+    run->grant = parent->grant;
+    run->narrowing = parent->narrowing;
+    LIST_INSERT_HEAD(&parent->children, run, sibling_link);
+}
+
 bool run_start(Run *run, Worker *worker)
 {
     run->started_us = now_us();
+    if (run->parent)
+        run->grant.limits[LIMIT_TIME_MS] = max_i64(
+            run_deadline_ms(run->parent->started_us, &run->parent->grant) - run->started_us / 1000, 0);
     Message message = {
         .type = MSG_RUN,
         .head.run = {.kind = run->kind,
                      .started_us = run->started_us,
-                     .env_bytes = (int64_t)run->account->env.len,
+                     .overlay_bytes = (int64_t)run->overlay_bytes,
+                     .context_bytes = (int64_t)run->account->context.len,
                      .grant = run->grant},
         .body = buf_str(&run->request),
-        .tail = run->account->env,
+        .tail = buf_str(&run->account->context),
     };
     memcpy(message.head.run.trace_id, run->trace_id.text, sizeof run->trace_id.text);
     if (!channel_send(worker->channel, &message))
         return false;
-    channel_set_phase(worker->channel, FRESH);
+    channel_set_phase(worker->channel, WORKER_FRESH);
     worker->run = run;
     run->worker = worker;
+    run->stage = RUN_STARTED;
     buf_free(&run->request);
     timer_start(run->timer, WATCH_AFTER_MS);
-    if (run->kind == REQUEST_RUN)
+    if (executes(run))
         LOG_EVENT(LOG_ROUTINE, "run_start", LOG_TEXT("trace_id", run->trace_id.text),
-                  LOG_TEXT("tenant", run->account->tenant->name));
+                  LOG_TEXT("tenant", run->account->tenant->name),
+                  LOG_TEXT("parent", run->parent ? run->parent->trace_id.text : ""));
     return true;
-}
-
-/* Kept here, not by the broker, so that a run without calls never wakes it. The worker cannot take it back.
- */
-static bool on_narrow(void *owner, Message *message)
-{
-    Worker *worker = owner;
-    Run *run = worker->run;
-    channel_set_phase(worker->channel, NARROWED);
-    run->narrowing = message->head.narrowing;
-    buf_add(&run->narrowed_hosts, message->body);
-    grant_narrow(&run->grant, &run->narrowing.grant);
-    if (run->watched && run->on_done)
-        timer_start(run->timer, kill_at_ms(run) - now_ms());
-    return !run->narrowed_hosts.failed;
-}
-
-static bool on_want_broker(void *owner, Message *message)
-{
-    (void)message;
-    Worker *worker = owner;
-    Run *run = worker->run;
-    channel_set_phase(worker->channel, CALLING);
-    if (run->kind != REQUEST_RUN || !run->on_done)
-        return false;
-    AUTO_CLOSE int session =
-        broker_open_session(run->gateway, run->account->tenant, &run->trace_id, run->started_us,
-                            &run->narrowing, buf_str(&run->narrowed_hosts));
-    if (session < 0 || !channel_send(worker->channel, &(Message){.type = MSG_BROKER, .fds = {session}}))
-        fail(run, ERR_INTERNAL, "the run could not be connected to the broker");
-    return true;
-}
-
-static bool is_code(Str code)
-{
-    for (size_t i = 0; i < code.len; i++)
-        if (!isupper((unsigned char)code.ptr[i]) && code.ptr[i] != '_')
-            return false;
-    return true;
-}
-
-static bool on_result(void *owner, Message *message)
-{
-    Worker *worker = owner;
-    const ResultHead *result = &message->head.result;
-    Error err;
-    if (result->outcome < 0 || result->outcome >= OUTCOME_COUNT || !is_code(HEAD_TEXT(result->code)) ||
-        !str_starts(message->body, "{") || !json_check(message->body, &err))
-        return false;
-    if (worker->run->on_done)
-        finish(worker->run, (Outcome)result->outcome, HEAD_TEXT(result->code), message->body);
-    pool_hang_up(worker);
-    return true;
-}
-
-const Handler run_handlers[MSG_COUNT] = {
-    [MSG_NARROW] = {on_narrow, FRESH},
-    [MSG_WANT_BROKER] = {on_want_broker, FRESH | NARROWED},
-    [MSG_RESULT] = {on_result, FRESH | NARROWED | CALLING},
-};
-
-void run_on_bad_message(Run *run)
-{
-    LOG_EVENT(LOG_TROUBLE, "worker_misbehaved", LOG_TEXT("trace_id", run->trace_id.text),
-              LOG_TEXT("tenant", run->account->tenant->name));
-    if (run->on_done)
-        fail(run, "WORKER_PROTOCOL", "the worker sent a malformed message and was killed");
 }
 
 static void explain_death(Run *run, int wait_status)
 {
     int number = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
-    if (number == SIGSYS)
-        fail(run, "SANDBOX_VIOLATION", "the worker made a forbidden system call and was killed");
-    else if (number == SIGNAL_OVER_MEMORY)
-        fail(run, ERR_MAX_MEMORY, "max_memory_bytes exceeded");
-    else if (number == SIGNAL_HOST_MEMORY)
-        fail(run, "HOST_OUT_OF_MEMORY", "the service ran short of memory, and this run was the largest");
-    else if (now_ms() >= run_deadline_ms(run->started_us, &run->grant))
-        fail(run, ERR_MAX_TIME, "max_time_ms exceeded");
-    else
-        fail(run, "WORKER_LOST",
-             "the worker ended without a result; its calls so far may have had their effects");
+    if (number == SIGSYS) {
+        run_fail(run, "SANDBOX_VIOLATION", "the worker made a forbidden system call and was killed");
+    } else if (number == SIGNAL_OVER_MEMORY) {
+        run_fail(run, ERR_MAX_MEMORY, "max_memory_bytes exceeded");
+    } else if (number == SIGNAL_HOST_MEMORY) {
+        run_fail(run, "HOST_OUT_OF_MEMORY", "the service ran short of memory, and this run was the largest");
+    } else if (now_ms() >= run_deadline_ms(run->started_us, &run->grant)) {
+        run_fail(run, ERR_MAX_TIME, "max_time_ms exceeded");
+    } else {
+        run->disturbed = true;
+        run_fail(run, "WORKER_LOST",
+                 "the worker ended without a result; its calls so far may have had their effects");
+    }
 }
 
-void run_on_worker_gone(Run *run, int wait_status)
+void run_on_worker_gone(Run *run, int wait_status, int64_t cpu_us)
 {
     if (run->on_done)
         explain_death(run, wait_status);
-    Gateway *gateway = run->gateway;
-    Account *account = run->account;
-    run_free(run);
-    admission_release(gateway, account);
+    if (run->module_request)
+        store_forget(run->module_request);
+    evtimer_del(run->timer);
+    run->account->usage.cpu_us += cpu_us;
+    run->account->long_runs -= run->is_watched;
+    run->worker = NULL;
+    admission_release(run);
+    run->stage = RUN_ENDED;
+    free_if_over(run);
+}
+
+void run_on_session_gone(Run *run, bool disturbed)
+{
+    run->disturbed |= disturbed;
+    for (Run *child = LIST_FIRST(&run->children), *next = NULL; child; child = next) {
+        next = LIST_NEXT(child, sibling_link);
+        run_stop(child);
+    }
+    LIST_REMOVE(run, session_link);
+    run->session_id = 0;
+    free_if_over(run);
 }

@@ -19,6 +19,8 @@ enum {
     CONNECTION_MEMORY_BYTES = 32 * 1024, /* Also the limit on a request's headers. */
 };
 
+#define STRANGER_MAX_BYTES (4 * MIB) /* For a caller whose token is checked only once the body is here. */
+
 typedef enum { IDLE, RECEIVING, WORKING, REPLYING, HUNG_UP } State;
 
 typedef struct Server {
@@ -44,11 +46,12 @@ typedef struct Connection {
     Buf reply;
 } Connection;
 
-static const Refusal too_large = {413, "REQUEST_TOO_LARGE",
-                                  "The request's body is larger than the limit of 32 MiB"};
+static const Refusal too_large = {
+    413, "REQUEST_TOO_LARGE",
+    "The request's body is larger than the limit: 32 MiB, or 4 MiB with a workflow's token"};
 static const Refusal too_slow = {408, "REQUEST_TIMEOUT", "The request took too long to arrive"};
-static const Refusal no_room = {503, "BUFFERS_FULL",
-                                "The service is holding too many requests; try again shortly"};
+const Refusal exchange_no_room = {503, "BUFFERS_FULL",
+                                  "The service is holding too many requests; try again shortly"};
 static const Refusal ambiguous = {400, "BAD_FRAMING", "The request gives its length in more than one way"};
 
 static void enter(Connection *connection, State state, int64_t allowed_ms)
@@ -73,9 +76,12 @@ static json_object *describe(Refusal refusal)
     return document;
 }
 
-static bool asks_for_retry(unsigned status)
+/* The one more header that a status calls for, as a name and a value; or NULLs. */
+static const char *const *header_for(unsigned status)
 {
-    return status == MHD_HTTP_TOO_MANY_REQUESTS || status == MHD_HTTP_SERVICE_UNAVAILABLE;
+    static const char *const headers[][2] = {
+        {NULL, NULL}, {"Retry-After", "1"}, {"WWW-Authenticate", "Bearer"}};
+    return headers[status == 429 || status == 503 ? 1 : status == 401 ? 2 : 0];
 }
 
 /*
@@ -87,11 +93,12 @@ static void hang_up(Connection *connection, Refusal refusal)
     AUTO_JSON json_object *document = describe(refusal);
     Str json = document_text(document);
     AUTO_BUF Buf reply = {0};
-    buf_printf(&reply,
-               "HTTP/1.1 %u %s\r\nConnection: close\r\nContent-Type: application/json\r\n%sContent-Length: "
-               "%zu\r\n\r\n%s",
-               refusal.status, MHD_get_reason_phrase_for(refusal.status),
-               asks_for_retry(refusal.status) ? "Retry-After: 1\r\n" : "", json.len, json.ptr);
+    const char *const *header = header_for(refusal.status);
+    buf_printf(&reply, "HTTP/1.1 %u %s\r\nConnection: close\r\n", refusal.status,
+               MHD_get_reason_phrase_for(refusal.status));
+    if (header[0])
+        buf_printf(&reply, "%s: %s\r\n", header[0], header[1]);
+    buf_printf(&reply, "Content-Type: application/json\r\nContent-Length: %zu\r\n\r\n%s", json.len, json.ptr);
     bool sent = write(connection->fd, reply.ptr, reply.len) > 0;
     shutdown(connection->fd, sent ? SHUT_WR : SHUT_RDWR);
     buf_free(&connection->exchange.body);
@@ -156,19 +163,23 @@ static Refusal judge_headers(Connection *connection)
     int64_t bytes = 0;
     if (length && (!str_to_int(str_trim(str_from(length)), &bytes) || bytes > (int64_t)REQUEST_MAX_BYTES))
         return too_large;
-    return access_check(&connection->exchange);
+    Exchange *exchange = &connection->exchange;
+    Refusal refusal = access_check(exchange);
+    exchange->body = (Buf){.budget = exchange->account ? &exchange->account->buffers
+                                                       : &exchange->gateway->stranger_buffers};
+    return refusal;
 }
 
 static void keep_body(Connection *connection, Str more)
 {
     Buf *body = &connection->exchange.body;
-    if (more.len > REQUEST_MAX_BYTES - body->len) {
+    if (more.len > (connection->exchange.account ? REQUEST_MAX_BYTES : STRANGER_MAX_BYTES) - body->len) {
         hang_up(connection, too_large);
         return;
     }
     buf_add(body, more);
     if (body->failed)
-        hang_up(connection, no_room);
+        hang_up(connection, exchange_no_room);
 }
 
 static enum MHD_Result queue_reply(Connection *connection)
@@ -178,8 +189,9 @@ static enum MHD_Result queue_reply(Connection *connection)
     if (!response || connection->reply.failed)
         return MHD_NO;
     MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, "application/json");
-    if (asks_for_retry(connection->status))
-        MHD_add_response_header(response, MHD_HTTP_HEADER_RETRY_AFTER, "1");
+    const char *const *header = header_for(connection->status);
+    if (header[0])
+        MHD_add_response_header(response, header[0], header[1]);
     enum MHD_Result queued = MHD_queue_response(connection->handle, connection->status, response);
     MHD_destroy_response(response);
     return queued;
@@ -222,7 +234,7 @@ static enum MHD_Result on_request(void *server, struct MHD_Connection *handle, c
 
 static void release_buffers(Connection *connection)
 {
-    connection->server->gateway->buffers.used_bytes -= connection->reply.capacity;
+
     buf_free(&connection->reply);
     buf_free(&connection->exchange.body);
 }
@@ -244,7 +256,10 @@ static Connection *connection_new(Server *server, struct MHD_Connection *handle)
         drop(TAILQ_FIRST(&server->waiting));
     Connection *connection = must(malloc(sizeof *connection));
     *connection = (Connection){
-        .exchange = {.gateway = server->gateway, .body.budget = &server->gateway->buffers},
+        .exchange =
+            {
+                .gateway = server->gateway,
+            },
         .server = server,
         .handle = handle,
         .fd = MHD_get_connection_info(handle, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
@@ -330,14 +345,22 @@ const char *exchange_header(const Exchange *exchange, const char *name)
     return MHD_lookup_connection_value(((const Connection *)exchange)->handle, MHD_HEADER_KIND, name);
 }
 
+const char *exchange_argument(const Exchange *exchange, const char *name)
+{
+    return MHD_lookup_connection_value(((const Connection *)exchange)->handle, MHD_GET_ARGUMENT_KIND, name);
+}
+
 void exchange_reply(Exchange *exchange, unsigned status, Str json)
 {
     Connection *connection = (Connection *)exchange;
     buf_free(&exchange->body);
     connection->status = status;
+    connection->reply = (Buf){0};
     buf_add(&connection->reply, json);
     /* Work that is done is always answered. The reply is counted, so it is new requests that are refused. */
-    exchange->gateway->buffers.used_bytes += connection->reply.capacity;
+    connection->reply.budget =
+        exchange->account ? &exchange->account->buffers : &exchange->gateway->stranger_buffers;
+    budget_account(connection->reply.budget, 0, connection->reply.capacity);
     enter(connection, REPLYING, TRANSFER_MS + (int64_t)json.len / TRANSFER_BYTES_PER_MS);
     if (connection->suspended) {
         connection->suspended = false;

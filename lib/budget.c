@@ -11,24 +11,33 @@ bool budget_exhaust(Budget *budget, BudgetState cause)
     return false;
 }
 
+static bool fits(const Budget *budget, size_t old_size, size_t new_size)
+{
+    for (; budget; budget = budget->parent)
+        if (new_size > budget->limit_bytes || budget->used_bytes - old_size > budget->limit_bytes - new_size)
+            return false;
+    return true;
+}
+
+void budget_account(Budget *budget, size_t old_size, size_t new_size)
+{
+    for (; budget; budget = budget->parent)
+        budget->used_bytes = budget->used_bytes - old_size + new_size;
+}
+
 void *budget_resize(Budget *budget, void *block, size_t old_size, size_t new_size)
 {
-    if (!budget)
-        return realloc(block, new_size);
-    size_t others = budget->used_bytes - old_size;
-    bool fits = new_size <= budget->limit_bytes && others <= budget->limit_bytes - new_size;
-    void *resized = fits ? realloc(block, new_size) : NULL;
+    void *resized = fits(budget, old_size, new_size) ? realloc(block, new_size) : NULL;
     if (resized)
-        budget->used_bytes = others + new_size;
-    else
+        budget_account(budget, old_size, new_size);
+    else if (budget)
         budget_exhaust(budget, BUDGET_NO_MEMORY);
     return resized;
 }
 
 void budget_free(Budget *budget, void *block, size_t size)
 {
-    if (budget)
-        budget->used_bytes -= size;
+    budget_account(budget, size, 0);
     free(block);
 }
 

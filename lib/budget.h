@@ -18,7 +18,8 @@ typedef struct Budget {
     int64_t work_left;   /* Until the clock is next read. */
     BudgetState spent;
     void (*on_spent)(struct Budget *budget);
-    void *owner; /* For `on_spent`. */
+    struct Budget *parent; /* If set, memory is drawn from it as well. */
+    void *owner;           /* For `on_spent`. */
 } Budget;
 
 static inline Budget budget_of_bytes(size_t limit_bytes)
@@ -32,6 +33,9 @@ bool budget_exhaust(Budget *budget, BudgetState cause);
 /* realloc and free, with accounting. A NULL budget is unlimited. On failure the old block stays valid. */
 MUST_USE void *budget_resize(Budget *budget, void *block, size_t old_size, size_t new_size);
 void budget_free(Budget *budget, void *block, size_t size);
+
+/* Counts a change in memory that is held whether or not it fits. */
+void budget_account(Budget *budget, size_t old_size, size_t new_size);
 
 /* Reads the clock now. False once the deadline has passed. */
 bool budget_check_clock(Budget *budget);

@@ -50,6 +50,12 @@ Str document_str(json_object *string)
     return (Str){json_object_get_string(string), (size_t)json_object_get_string_len(string)};
 }
 
+json_object *document_get(json_object *object, Str key)
+{
+    char terminated[256];
+    return str_to_c(key, terminated, sizeof terminated) ? json_object_object_get(object, terminated) : NULL;
+}
+
 json_object *document_set(json_object *object, const char *key, json_object *value)
 {
     if (json_object_object_add(object, key, must(value)) < 0)

@@ -23,6 +23,9 @@ Str document_text(json_object *document);
 /* The text of a string; empty for anything else. */
 Str document_str(json_object *string);
 
+/* The member called `key`, or NULL. */
+json_object *document_get(json_object *object, Str key);
+
 /* These take `value`, and return it. `key` is copied. Bytes of `text` that are not UTF-8 become '?'. */
 json_object *document_set(json_object *object, const char *key, json_object *value);
 void document_set_text(json_object *object, const char *key, Str text);

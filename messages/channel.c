@@ -247,3 +247,8 @@ size_t channel_backlog_count(const Channel *channel)
 {
     return channel->backlog_count;
 }
+
+size_t channel_backlog_bytes(const Channel *channel)
+{
+    return channel ? channel->backlog_bytes : 0;
+}

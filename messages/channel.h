@@ -39,8 +39,9 @@ bool channel_send(Channel *channel, const Message *message);
 
 /* How many messages the peer has not yet taken. */
 size_t channel_backlog_count(const Channel *channel);
+size_t channel_backlog_bytes(const Channel *channel);
 
-#define CHANNEL_BACKLOG_MAX_BYTES (128 * MIB)
+#define CHANNEL_BACKLOG_MAX_BYTES (256 * MIB)
 
 static inline struct timeval timeval_of_ms(int64_t ms)
 {

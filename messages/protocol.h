@@ -13,13 +13,15 @@
 #define REQUEST_MAX_BYTES (32 * MIB) /* An HTTP request's body. */
 #define PAYLOAD_MAX_BYTES (64 * MIB) /* A run's reply, or an adapter's result. */
 #define CALL_MAX_BYTES (16 * MIB)    /* An adapter call, or the body of a remote host's response. */
-#define NARROW_HOSTS_MAX_BYTES (16 * KIB)
+#define OPTIONS_MAX_BYTES (16 * KIB)
 
 enum {
     CONTROL_FD = 3, /* Where a child finds its socket to the supervisor, and a worker to the gateway. */
     CALLS_AT_ONCE_MAX = 16,  /* For one run. */
     DEADLINE_GRACE_MS = 250, /* For a worker to report its own timeout before it is killed. */
-    TENANT_NAME_SIZE = 64,
+    NAME_SIZE = 64,          /* Of a tenant or a stored workflow. */
+    ID_SIZE = 40,            /* A UUID as text. */
+    RUN_DEPTH_MAX = 5,       /* Whatever a profile says. */
 };
 
 /* A worker can catch no signal, so the one that ends it tells the gateway why. */
@@ -54,6 +56,9 @@ typedef enum {
     CALL_OVER_QUOTA,
     CALL_OVER_COUNT,
     CALL_OVER_TIME,
+    CALL_NOT_FOUND,
+    CALL_CONFLICT,
+    CALL_UNAVAILABLE, /* One of our own processes, or the disk, failed. */
     CALL_STATUS_COUNT,
 } CallStatus;
 
@@ -65,6 +70,9 @@ typedef enum {
     MSG_LISTENER,
     MSG_ROTATE, /* The zygote asks to be replaced. */
     MSG_WATCH_PIDFD,
+    MSG_MEMORY, /* Whether the workers together are near their limit. */
+    MSG_HELPER_START,
+    MSG_HELPER_STARTED, /* With a socket to it. It is stopped, and its end is reported, as a command's is. */
     MSG_COMMAND_START,
     MSG_COMMAND_STARTED, /* With its stdin, stdout and stderr. */
     MSG_COMMAND_STOP,
@@ -79,8 +87,10 @@ typedef enum {
     MSG_RETIRE, /* No more workers are wanted: exit after the last. */
 
     /* Gateway and worker. */
-    MSG_RUN,    /* Body: the request, then the tenant's `env` as JSON. */
-    MSG_NARROW, /* Body: the request's hosts, between commas. */
+    MSG_RUN,         /* Body: the request, the overlay, and {"env": …, "tools": […]}. */
+    MSG_NARROW,      /* Body: the request's options for each adapter, as JSON; or nothing. */
+    MSG_WANT_MODULE, /* Body: a path. */
+    MSG_MODULE,      /* Whether it is stored. Body: its source. */
     MSG_WANT_BROKER,
     MSG_BROKER,
     MSG_RESULT, /* Body: the HTTP reply. */
@@ -89,6 +99,14 @@ typedef enum {
     MSG_SESSION,     /* Body: as MSG_NARROW. */
     MSG_CALL,        /* Body: JSON, [arguments, context]. */
     MSG_CALL_RESULT, /* Body: the result as JSON or an error's text, then the withheld paths as JSON. */
+
+    MSG_SESSION_ENDED, /* Its calls have all finished or been aborted. */
+    MSG_NESTED, /* The broker wants a worker below a session's. Body: the request, or a workflow's overlay. */
+    MSG_NESTED_RESULT, /* Its HTTP status. Body: its reply. */
+
+    /* Broker and helper. */
+    MSG_FOLDER,        /* Body: JSON, [arguments, the request's options]. */
+    MSG_FOLDER_RESULT, /* Body: JSON, or an error's text. */
 
     /* The store and its clients. */
     MSG_STORE,        /* Body: fields (store.h). */
@@ -108,20 +126,26 @@ typedef struct {
     int64_t pid; /* As the zygote numbers it. */
     int64_t kill_at_ms;
     int64_t memory_bytes;
+    int64_t crowded; /* Its tenant has other long runs. */
 } WatchHead;
 
 typedef struct {
     int64_t id;
-    int64_t status;     /* As waitpid gives it, or a CallStatus. */
-    int64_t tail_bytes; /* Of MSG_CALL_RESULT: the length of the withheld paths. */
+    int64_t status; /* As waitpid gives it, or a CallStatus, or an HTTP status. */
+    union {
+        int64_t tail_bytes;   /* MSG_CALL_RESULT: the length of the withheld paths. */
+        int64_t cpu_us;       /* MSG_EXITED */
+        int64_t folder_bytes; /* MSG_FOLDER_RESULT */
+    };
 } StatusHead;
 
 typedef struct {
     int64_t kind; /* RequestKind */
     int64_t started_us;
-    int64_t env_bytes;
+    int64_t overlay_bytes; /* A JSON object whose `label` and `frame` are laid over a stored request. */
+    int64_t context_bytes;
     Grant grant;
-    char trace_id[40];
+    char trace_id[ID_SIZE];
 } RunHead;
 
 typedef struct {
@@ -130,8 +154,12 @@ typedef struct {
 } ResultHead;
 
 typedef struct {
-    char tenant[TENANT_NAME_SIZE];
-    char trace_id[40];
+    int64_t id;
+    int64_t parent_id;       /* Zero unless it is nested. */
+    int64_t is_lisp;         /* It may call tools, and nothing else. */
+    char job_claim[ID_SIZE]; /* Empty unless it is a job, whose id is then the trace id. */
+    char tenant[NAME_SIZE];
+    char trace_id[ID_SIZE];
     int64_t started_us;
     Narrowing narrowing;
 } SessionHead;
@@ -154,7 +182,24 @@ typedef union {
     CallHead call;
     struct {
         int64_t id, kill_at_ms;
+        int64_t adapter; /* Whose command: an AdapterId. */
     } command;
+    struct {
+        int64_t id;
+        char tenant[NAME_SIZE];
+    } helper;
+    struct {
+        int64_t id, calls, call_bytes;
+        int64_t disturbed; /* A call failed because one of our own processes did. */
+    } ended;
+    struct {
+        int64_t id, session_id;
+        char workflow[NAME_SIZE]; /* Empty for PTC-Lisp. */
+    } nested;
+    struct {
+        int64_t adapter, verb, deadline_ms;
+        int64_t allowed_bytes; /* What the folder may grow to. */
+    } folder;
 } MessageHead;
 
 enum { MESSAGE_FDS_MAX = 3 };

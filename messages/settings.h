@@ -6,8 +6,9 @@
  *   tenants           each tenant's own document, in order of name
  *   enabled, allowed  AdapterSets, from the flags and the environment
  *   listener          {address, port}, unless it is a Unix socket
- *   max_workers, quiet
- *   broker            for the broker alone: {ca_bundle, ptc_runner: {url, metrics_path, mock, command, ...}}
+ *   has_tokens, operator_tokens, has_store, max_workers, quiet
+ *   unconfigured      the AdapterSet that is switched on but has nowhere to go
+ *   broker            for the broker alone: ca_bundle, secrets, and each adapter's settings
  */
 #pragma once
 

@@ -17,20 +17,26 @@ void fields_write(Buf *out, const Field *fields, size_t count)
     }
 }
 
-bool fields_read(Str bytes, const char *kinds, Field fields[FIELDS_MAX])
+bool fields_take(Str *bytes, const char *kinds, Field *fields)
 {
     for (size_t i = 0; kinds[i]; i++) {
         int64_t word = 0;
-        if (bytes.len < sizeof word)
+        if (bytes->len < sizeof word)
             return false;
-        memcpy(&word, bytes.ptr, sizeof word);
-        bytes = str_skip(bytes, sizeof word);
-        if (kinds[i] == 't' && (uint64_t)word > bytes.len)
+        memcpy(&word, bytes->ptr, sizeof word);
+        *bytes = str_skip(*bytes, sizeof word);
+        if (kinds[i] == 't' && (uint64_t)word > bytes->len)
             return false;
-        fields[i] = kinds[i] == 't' ? (Field){.text = str_slice(bytes, 0, (size_t)word)} : FIELD_NUMBER(word);
-        bytes = str_skip(bytes, fields[i].text.len);
+        fields[i] =
+            kinds[i] == 't' ? (Field){.text = str_slice(*bytes, 0, (size_t)word)} : FIELD_NUMBER(word);
+        *bytes = str_skip(*bytes, fields[i].text.len);
     }
-    return bytes.len == 0;
+    return true;
+}
+
+bool fields_read(Str bytes, const char *kinds, Field *fields)
+{
+    return fields_take(&bytes, kinds, fields) && bytes.len == 0;
 }
 
 static void answer_first(StoreClient *client, CallStatus status, Str text)
@@ -57,7 +63,7 @@ static void on_closed(void *owner, bool misbehaved)
     StoreClient *client = owner;
     client->channel = NULL;
     while (!STAILQ_EMPTY(&client->pending))
-        answer_first(client, CALL_FAILED,
+        answer_first(client, CALL_UNAVAILABLE,
                      STR("the store stopped; the operation may or may not have taken effect"));
 }
 
@@ -76,10 +82,11 @@ void store_client_link(StoreClient *client, struct event_base *loop, int fd)
     client->channel = channel_open(loop, fd, &peer, client);
 }
 
-StoreRequest *store_ask(StoreClient *client, StoreOperation operation, const Field *fields, size_t count,
-                        StoreDone *done, void *context)
+StoreRequest *store_ask(StoreClient *client, const char *tenant, StoreOperation operation,
+                        const Field *fields, size_t count, StoreDone *done, void *context)
 {
     AUTO_BUF Buf body = {0};
+    fields_write(&body, FIELDS(FIELD_TEXT(str_from(tenant))));
     fields_write(&body, fields, count);
     if (body.failed ||
         !channel_send(client->channel,

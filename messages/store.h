@@ -7,13 +7,92 @@
 
 #include <sys/queue.h>
 
+/* `quota` is the tenant's storage_bytes. Answers are JSON unless they are said to be fields. */
 typedef enum {
-    STORE_QUEUE_PUT, /* quota, queue, payload */
-    STORE_QUEUE_GET, /* queue, visibility in ms */
-    STORE_QUEUE_ACK, /* queue, receipt */
-    STORE_QUEUE_LEN, /* queue */
+    /* The broker's. */
+    STORE_QUEUE_PUT,     /* quota, queue, payload */
+    STORE_QUEUE_GET,     /* queue, visibility in ms */
+    STORE_QUEUE_ACK,     /* queue, receipt */
+    STORE_QUEUE_LEN,     /* queue */
+    STORE_CACHE_GET,     /* namespace, key */
+    STORE_CACHE_SET,     /* namespace, key, value, time to live in ms or 0, quota */
+    STORE_CACHE_DELETE,  /* namespace, key */
+    STORE_MEMORY_PUT,    /* RecordField */
+    STORE_MEMORY_APPEND, /* RecordField */
+    STORE_MEMORY_GET,    /* namespace, kind, id */
+    STORE_MEMORY_DELETE, /* namespace, kind, id */
+    STORE_MEMORY_LIST,   /* ListField */
+    STORE_MEMORY_PRUNE,  /* namespace or "" */
+    STORE_FOLDER_BYTES,  /* the folder's size, or -1 to leave it. Answers with the bytes used outside it. */
+    STORE_JOB_EFFECT,    /* id, claim */
+
+    /* The gateway's. Those marked "any" are about all tenants, and name none. */
+    STORE_USAGE,           /* runs, CPU in us, calls and their bytes, to add. Answers with the totals. */
+    STORE_JOB_ADD,         /* JobField */
+    STORE_JOB_CLAIM,       /* claim, how many. Answers with fields: id, overlay and request of each. */
+    STORE_JOB_FINISH,      /* id, claim, whether it succeeded, result, quota */
+    STORE_JOB_ABANDON,     /* id or "" for all, claim */
+    STORE_JOB_RECOVER,     /* any: abandons every job that is running */
+    STORE_JOB_GET,         /* id */
+    STORE_JOB_LIST,        /* state or "", the id to start at or "", how many */
+    STORE_JOB_CANCEL,      /* id */
+    STORE_JOB_DELETE,      /* id */
+    STORE_DOCUMENT_PUT,    /* kind, name, body, schedules as fields (cron and overlay of each), quota */
+    STORE_DOCUMENT_GET,    /* kind, name. Answers with the body as it is. */
+    STORE_DOCUMENT_LIST,   /* kind */
+    STORE_DOCUMENT_DELETE, /* kind, name */
+    STORE_TOKEN_SET,       /* workflow, digest or "" */
+    STORE_TOKEN_FIND, /* any: workflow, digest. Answers with fields: the tenant and the workflow's body. */
+    STORE_TICK, /* any: removes what has expired. Answers with fields: each tenant with a schedule due. */
+    STORE_SCHEDULES_FIRE, /* quota, queued_jobs, how long to keep a job in ms */
     STORE_OPERATION_COUNT,
 } StoreOperation;
+
+enum { ABSENT = -1 }; /* For a number that cannot otherwise be negative. */
+
+typedef enum {
+    RECORD_NAMESPACE,
+    RECORD_KIND,
+    RECORD_ID,
+    RECORD_PAYLOAD,  /* An object, less its `entries` list. */
+    RECORD_ENTRIES,  /* That list, or "". */
+    RECORD_METADATA, /* An object, or null. */
+    RECORD_SOURCE,
+    RECORD_TAGS, /* JSON strings, each followed by a newline. */
+    RECORD_VALID_AT_MS,
+    RECORD_TTL_MS,
+    RECORD_QUOTA,
+} RecordField;
+
+typedef enum {
+    LIST_NAMESPACE,
+    LIST_KIND,
+    LIST_ID_PREFIX,
+    LIST_SOURCE,
+    LIST_TAGS_ANY,
+    LIST_TAGS_ALL,
+    LIST_CREATED_FROM,
+    LIST_CREATED_TO,
+    LIST_UPDATED_FROM,
+    LIST_UPDATED_TO,
+    LIST_VALID_FROM,
+    LIST_VALID_TO,
+    LIST_LIMIT,
+    LIST_OFFSET,
+    LIST_FIELD_COUNT,
+} ListField;
+
+typedef enum {
+    JOB_REQUEST,
+    JOB_OVERLAY,
+    JOB_WORKFLOW,
+    JOB_IDEMPOTENCY_KEY,
+    JOB_DIGEST,
+    JOB_MAY_REPEAT,
+    JOB_STORAGE_QUOTA,
+    JOB_QUEUE_QUOTA,
+    JOB_KEEP_MS,
+} JobField;
 
 typedef struct {
     Str text; /* If `text.ptr` is NULL, the field is `number`. */
@@ -28,8 +107,11 @@ enum { FIELDS_MAX = 16 };
 
 void fields_write(Buf *out, const Field *fields, size_t count);
 
-/* `kinds` has a `t` for each text and an `n` for each number. False unless `bytes` is exactly that. */
-MUST_USE bool fields_read(Str bytes, const char *kinds, Field fields[FIELDS_MAX]);
+/* Takes fields from the front of `*bytes`. `kinds` has a `t` for each text and an `n` for each number. */
+MUST_USE bool fields_take(Str *bytes, const char *kinds, Field *fields);
+
+/* The same, but false if any bytes are left over. */
+MUST_USE bool fields_read(Str bytes, const char *kinds, Field *fields);
 
 /* The asking side. `text` is JSON if the status is CALL_OK, and a sentence otherwise. */
 typedef void StoreDone(void *context, CallStatus status, Str text);
@@ -46,9 +128,9 @@ void store_client_init(StoreClient *client);
 /* Takes `fd`, the socket to a new store. Requests that the last one left unanswered fail. */
 void store_client_link(StoreClient *client, struct event_base *loop, int fd);
 
-/* `done` is called once, later. NULL, and no call, if the store is down or too far behind. */
-StoreRequest *store_ask(StoreClient *client, StoreOperation operation, const Field *fields, size_t count,
-                        StoreDone *done, void *context);
+/* `done`, unless NULL, is called once, later. NULL, and no call, if the store is down or too far behind. */
+StoreRequest *store_ask(StoreClient *client, const char *tenant, StoreOperation operation,
+                        const Field *fields, size_t count, StoreDone *done, void *context);
 
 /* The operation may still happen, but `done` will not be called. */
 void store_forget(StoreRequest *request);

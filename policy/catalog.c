@@ -21,6 +21,41 @@ static const Verb queue_verbs[] = {
     [QUEUE_ACK] = {"ACK", EFFECT_IO_WRITE, 2}, [QUEUE_LEN] = {"LEN", EFFECT_IO_READ, 1},  {0},
 };
 
+static const Verb cache_verbs[] = {
+    [CACHE_GET] = {"GET", EFFECT_IO_READ, 1},
+    [CACHE_SET] = {"SET", EFFECT_IO_WRITE, 2},
+    [CACHE_DELETE] = {"DELETE", EFFECT_IO_WRITE, 1},
+    {0},
+};
+
+static const Verb memory_verbs[] = {
+    [MEMORY_PUT] = {"PUT", EFFECT_IO_WRITE, 4},
+    [MEMORY_APPEND] = {"APPEND", EFFECT_IO_WRITE, 4},
+    [MEMORY_GET] = {"GET", EFFECT_IO_READ, 3},
+    [MEMORY_DELETE] = {"DELETE", EFFECT_IO_WRITE, 3},
+    [MEMORY_LIST] = {"LIST", EFFECT_IO_READ, 1},
+    [MEMORY_PRUNE] = {"PRUNE", EFFECT_IO_WRITE, 0},
+    {0},
+};
+
+static const Verb sql_verbs[] = {
+    [SQL_QUERY] = {"QUERY", EFFECT_IO_READ, 1},
+    [SQL_EXECUTE] = {"EXECUTE", EFFECT_IO_WRITE, 1},
+    {0},
+};
+
+static const Verb fs_verbs[] = {
+    [FS_READ] = {"READ", EFFECT_IO_READ, 1},      [FS_READLINES] = {"READLINES", EFFECT_IO_READ, 1},
+    [FS_LIST] = {"LIST", EFFECT_IO_READ, 1},      [FS_EXISTS] = {"EXISTS", EFFECT_IO_READ, 1},
+    [FS_WRITE] = {"WRITE", EFFECT_IO_WRITE, 2},   [FS_MKDIR] = {"MKDIR", EFFECT_IO_WRITE, 1},
+    [FS_DELETE] = {"DELETE", EFFECT_IO_WRITE, 1}, {0},
+};
+
+static const Verb bridge_verbs[] = {{"POST", EFFECT_IO_WRITE, 1}, {"CALL", EFFECT_IO_WRITE, 1}, {0}};
+static const Verb fanout_verbs[] = {{"ALL", EFFECT_CONTROL, 1}, {0}};
+static const Verb llm_query_verbs[] = {{"QUERY", EFFECT_IO_WRITE, 1}, {"RUN", EFFECT_IO_WRITE, 1}, {0}};
+static const Verb llm_verbs[] = {{"COMPLETION", EFFECT_IO_WRITE, 1}, {0}};
+
 static const Verb ptc_verbs[] = {
     [PTC_RUN] = {"RUN", EFFECT_IO_WRITE, 1},
     [PTC_HEALTH] = {"HEALTH", EFFECT_IO_READ, 0},
@@ -30,10 +65,21 @@ static const Verb ptc_verbs[] = {
 
 static const Adapter adapters[] = {
     [ADAPTER_CORE] = {.name = "core", .tier = TIER_PURE},
-    [ADAPTER_HTTP] = {.name = "http", .tier = TIER_NETWORK, .destructive = true, .verbs = http_verbs},
-    [ADAPTER_QUEUE] = {.name = "queue", .tier = TIER_LOCAL_STATE, .destructive = true, .verbs = queue_verbs},
-    [ADAPTER_PTC_RUNNER] =
-        {.name = "ptc_runner", .tier = TIER_NETWORK, .destructive = true, .opt_in = true, .verbs = ptc_verbs},
+    [ADAPTER_HTTP] = {"http", TIER_NETWORK, .destructive = true, .on_request = true, .verbs = http_verbs},
+    [ADAPTER_QUEUE] = {"queue", TIER_LOCAL_STATE, .destructive = true, .verbs = queue_verbs},
+    [ADAPTER_CACHE] = {"cache", TIER_LOCAL_STATE, .destructive = true, .verbs = cache_verbs},
+    [ADAPTER_MEMORY] = {"memory", TIER_LOCAL_STATE, .destructive = true, .verbs = memory_verbs},
+    [ADAPTER_SQLITE] = {"sqlite", TIER_LOCAL_STATE, .destructive = true, .on_request = true,
+                        .verbs = sql_verbs},
+    [ADAPTER_FS] = {"fs", TIER_LOCAL_STATE, .destructive = true, .on_request = true, .verbs = fs_verbs},
+    [ADAPTER_BRIDGE] = {"bridge", TIER_NETWORK, .destructive = true, .on_request = true,
+                        .verbs = bridge_verbs},
+    [ADAPTER_FANOUT] = {"fanout", TIER_PURE, .verbs = fanout_verbs},
+    [ADAPTER_PTC_RUNNER] = {"ptc_runner", TIER_NETWORK, .destructive = true, .opt_in = true,
+                            .verbs = ptc_verbs},
+    [ADAPTER_LLM_QUERY] = {"llm_query", TIER_NETWORK, .destructive = true, .opt_in = true,
+                           .verbs = llm_query_verbs},
+    [ADAPTER_LLM] = {"llm", TIER_NETWORK, .opt_in = true, .verbs = llm_verbs},
 
     /* Not provided. They are listed so that a policy can name them, and refuses the workflows that do. */
     {.name = "a2a", .tier = TIER_NETWORK},
@@ -42,9 +88,7 @@ static const Adapter adapters[] = {
     {.name = "airtable", .tier = TIER_NETWORK, .destructive = true},
     {.name = "api", .tier = TIER_NETWORK, .destructive = true},
     {.name = "auth", .tier = TIER_OPERATOR_SENSITIVE},
-    {.name = "bridge", .tier = TIER_NETWORK, .destructive = true},
     {.name = "browser", .tier = TIER_NETWORK},
-    {.name = "cache", .tier = TIER_LOCAL_STATE, .destructive = true},
     {.name = "calendar", .tier = TIER_NETWORK},
     {.name = "classify", .tier = TIER_NETWORK, .destructive = true},
     {.name = "code_context", .tier = TIER_LOCAL_STATE},
@@ -55,13 +99,8 @@ static const Adapter adapters[] = {
     {.name = "email", .tier = TIER_NETWORK},
     {.name = "ext", .tier = TIER_OPERATOR_SENSITIVE, .destructive = true},
     {.name = "extras", .tier = TIER_OPERATOR_SENSITIVE},
-    {.name = "fanout", .tier = TIER_PURE},
-    {.name = "fs", .tier = TIER_LOCAL_STATE, .destructive = true},
     {.name = "github", .tier = TIER_NETWORK, .destructive = true},
     {.name = "langchain_tool", .tier = TIER_NETWORK, .destructive = true},
-    {.name = "llm", .tier = TIER_NETWORK},
-    {.name = "llm_query", .tier = TIER_NETWORK, .destructive = true},
-    {.name = "memory", .tier = TIER_LOCAL_STATE, .destructive = true},
     {.name = "mysql", .tier = TIER_NETWORK, .destructive = true},
     {.name = "openclaw_memory", .tier = TIER_LOCAL_STATE, .destructive = true},
     {.name = "openclaw_token_tracker", .tier = TIER_LOCAL_STATE, .destructive = true},
@@ -71,7 +110,6 @@ static const Adapter adapters[] = {
     {.name = "redis", .tier = TIER_NETWORK, .destructive = true},
     {.name = "social", .tier = TIER_NETWORK},
     {.name = "solana", .tier = TIER_NETWORK, .destructive = true},
-    {.name = "sqlite", .tier = TIER_LOCAL_STATE, .destructive = true},
     {.name = "state", .tier = TIER_LOCAL_STATE, .destructive = true},
     {.name = "supabase", .tier = TIER_NETWORK, .destructive = true},
     {.name = "svc", .tier = TIER_OPERATOR_SENSITIVE},

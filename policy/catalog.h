@@ -27,8 +27,16 @@ typedef enum {
     ADAPTER_CORE,
     ADAPTER_HTTP,
     ADAPTER_QUEUE,
+    ADAPTER_CACHE,
+    ADAPTER_MEMORY,
+    ADAPTER_SQLITE,
+    ADAPTER_FS,
+    ADAPTER_BRIDGE,
+    ADAPTER_FANOUT,
     ADAPTER_PTC_RUNNER,
-    ADAPTER_PROVIDED_COUNT
+    ADAPTER_LLM_QUERY,
+    ADAPTER_LLM,
+    ADAPTER_PROVIDED_COUNT,
 } AdapterId;
 
 typedef struct {
@@ -41,7 +49,8 @@ typedef struct {
     const char *name;
     PrivilegeTier tier;
     bool destructive;
-    bool opt_in; /* Off until the operator enables it. */
+    bool on_request; /* If a request has `adapters.enable`, it must be there. */
+    bool opt_in;     /* Off until the operator enables it. */
     const Verb *
         verbs; /* Ends with an empty row. NULL for core, which is the engine's, and for those not provided. */
 } Adapter;
@@ -59,10 +68,19 @@ static inline AdapterSet catalog_bit(const Adapter *adapter)
     return (AdapterSet)1 << catalog_id(adapter);
 }
 
+static inline AdapterSet catalog_bit_of(AdapterId id)
+{
+    return (AdapterSet)1 << id;
+}
+
 /* The adapter's verb of that name, in any case, or NULL. */
 const Verb *catalog_verb(const Adapter *adapter, Str name);
 
 /* Each adapter's verbs, in the order of its rows. */
 typedef enum { HTTP_GET, HTTP_HEAD, HTTP_OPTIONS, HTTP_DELETE, HTTP_POST, HTTP_PUT, HTTP_PATCH } HttpVerb;
 typedef enum { QUEUE_PUT, QUEUE_GET, QUEUE_ACK, QUEUE_LEN } QueueVerb;
+typedef enum { CACHE_GET, CACHE_SET, CACHE_DELETE } CacheVerb;
+typedef enum { MEMORY_PUT, MEMORY_APPEND, MEMORY_GET, MEMORY_DELETE, MEMORY_LIST, MEMORY_PRUNE } MemoryVerb;
+typedef enum { SQL_QUERY, SQL_EXECUTE } SqlVerb;
+typedef enum { FS_READ, FS_READLINES, FS_LIST, FS_EXISTS, FS_WRITE, FS_MKDIR, FS_DELETE } FsVerb;
 typedef enum { PTC_RUN, PTC_HEALTH, PTC_STATUS } PtcVerb;

@@ -12,6 +12,7 @@ const char *const limit_names[LIMIT_COUNT] = {
     [LIMIT_LOOP_ITERS] = "max_loop_iters",
     [LIMIT_MEMORY_BYTES] = "max_memory_bytes",
     [LIMIT_SUBAGENT_BUDGET] = "max_subagent_budget",
+    [LIMIT_NESTING] = "max_nesting",
 };
 
 const char *const forbid_list_names[FORBID_COUNT] = {
@@ -88,10 +89,11 @@ bool grant_limit(Grant *grant, Limit limit, int64_t value, Error *err)
     return true;
 }
 
-/* Nothing in core leaves the worker, so even core.ENV is not io. */
+/* Nothing in core leaves the worker, so even core.ENV is not io. Fanout's calls are each judged as their own.
+ */
 static CoarseEffect coarse_effect(Use use)
 {
-    if (use.adapter.len && !str_is(use.adapter, "core"))
+    if (use.adapter.len && !str_is(use.adapter, "core") && !str_is(use.adapter, "fanout"))
         return COARSE_IO;
     return use.effect == EFFECT_META ? COARSE_META : COARSE_PURE;
 }
@@ -145,7 +147,7 @@ bool grant_admits(const Grant *grant, Use use, Error *err)
 {
     const Adapter *adapter = catalog_find(use.adapter);
     Violation found[VIOLATIONS_MAX];
-    if (adapter && !(grant->allowed & catalog_bit(adapter)))
+    if (adapter && !((grant->allowed | catalog_bit_of(ADAPTER_FANOUT)) & catalog_bit(adapter)))
         return error_set(err, ERR_ADAPTER,
                          "adapter blocked by capability gate: %s (this run's allowlist does not have it)",
                          adapter->name);

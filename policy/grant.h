@@ -16,6 +16,7 @@ typedef enum {
     LIMIT_LOOP_ITERS,
     LIMIT_MEMORY_BYTES,
     LIMIT_SUBAGENT_BUDGET,
+    LIMIT_NESTING, /* Workers below the first: PTC-Lisp is 1, a workflow that is its tool 2, and so on. */
     LIMIT_COUNT,
 } Limit;
 

@@ -77,14 +77,6 @@ bool hosts_add(HostList *list, Str entry, int portless, Error *err)
     return !list->rules.failed || error_set(err, ERR_INTERNAL, "out of memory");
 }
 
-bool hosts_add_requested(HostList *list, Str entries, Error *err)
-{
-    while (entries.len)
-        if (!hosts_add(list, str_cut(&entries, ','), PORT_ANY, err))
-            return false;
-    return true;
-}
-
 static bool rule_matches(const HostRule *rule, const HostName *host, int port)
 {
     bool port_listed = rule->port == PORT_WEB ? port == 80 || port == 443 : rule->port == port;

@@ -27,9 +27,6 @@ typedef struct {
  */
 MUST_USE bool hosts_add(HostList *list, Str entry, int portless, Error *err);
 
-/* Adds a request's entries, which stand between commas. One without a port keeps the ports granted. */
-MUST_USE bool hosts_add_requested(HostList *list, Str entries, Error *err);
-
 /* "*.name" matches whole labels below that name, and never the name itself or an address. `port` may be
  * PORT_ANY. */
 bool hosts_allow(const HostList *list, const HostName *host, int port);

@@ -3,10 +3,15 @@
 
 /* No run goes without these. */
 static const int64_t default_limits[LIMIT_COUNT] = {
-    [LIMIT_STEPS] = 500000,           [LIMIT_DEPTH] = 500,
-    [LIMIT_ADAPTER_CALLS] = 50000,    [LIMIT_TIME_MS] = 900000,
-    [LIMIT_FRAME_BYTES] = LIMIT_NONE, [LIMIT_LOOP_ITERS] = LIMIT_NONE,
-    [LIMIT_MEMORY_BYTES] = 256 * MIB, [LIMIT_SUBAGENT_BUDGET] = 100,
+    [LIMIT_STEPS] = 500000,
+    [LIMIT_DEPTH] = 500,
+    [LIMIT_ADAPTER_CALLS] = 50000,
+    [LIMIT_TIME_MS] = 900000,
+    [LIMIT_FRAME_BYTES] = LIMIT_NONE,
+    [LIMIT_LOOP_ITERS] = LIMIT_NONE,
+    [LIMIT_MEMORY_BYTES] = 256 * MIB,
+    [LIMIT_SUBAGENT_BUDGET] = 100,
+    [LIMIT_NESTING] = 5,
 };
 
 bool expect_type(json_object *value, json_type type, const char *key, Error *err)

@@ -3,19 +3,42 @@
 
 #include "policy/profile.h"
 
+#include <ctype.h>
+#include <stdio.h>
+
 const char *const quota_names[QUOTA_COUNT] = {
-    [QUOTA_CONCURRENT_RUNS] = "concurrent_runs",
-    [QUOTA_STORAGE_BYTES] = "storage_bytes",
+    [QUOTA_CONCURRENT_RUNS] = "concurrent_runs", [QUOTA_RUNS_PER_SECOND] = "runs_per_second",
+    [QUOTA_QUEUED_JOBS] = "queued_jobs",         [QUOTA_STORAGE_BYTES] = "storage_bytes",
+    [QUOTA_JOB_RETENTION_S] = "job_retention_s",
 };
+
+bool name_is_plain(Str name)
+{
+    for (size_t i = 0; i < name.len; i++)
+        if (!isalnum((unsigned char)name.ptr[i]) && !(i && (name.ptr[i] == '-' || name.ptr[i] == '_')))
+            return false;
+    return name.len && name.len <= NAME_MAX_BYTES;
+}
 
 Tenant tenant_new(const char *name)
 {
-    return (Tenant){
+    Tenant tenant = {
         .name = name,
         .grant = grant_open(),
         .env = document_new(),
-        .quotas = {[QUOTA_CONCURRENT_RUNS] = 64, [QUOTA_STORAGE_BYTES] = 1000000000},
+        .bridges = document_new(),
+        .tools = document_new(),
+        .quotas =
+            {
+                [QUOTA_CONCURRENT_RUNS] = 64,
+                [QUOTA_RUNS_PER_SECOND] = LIMIT_NONE,
+                [QUOTA_QUEUED_JOBS] = 10000,
+                [QUOTA_STORAGE_BYTES] = 1000000000,
+                [QUOTA_JOB_RETENTION_S] = 7 * 24 * 3600,
+            },
     };
+    snprintf(tenant.data_key, sizeof tenant.data_key, "%s", name);
+    return tenant;
 }
 
 void tenant_free(Tenant *tenant)
@@ -23,7 +46,10 @@ void tenant_free(Tenant *tenant)
     buf_free(&tenant->hosts.rules);
     buf_free(&tenant->networks);
     buf_free(&tenant->pass_keys);
+    buf_free(&tenant->token_digests);
     json_object_put(tenant->env);
+    json_object_put(tenant->bridges);
+    json_object_put(tenant->tools);
 }
 
 static bool add_host(Tenant *tenant, Str entry, Error *err)
@@ -58,12 +84,68 @@ static bool read_limits(Tenant *tenant, json_object *limits, Error *err)
     return profile_apply_limits(&tenant->grant, limits, err);
 }
 
-static bool read_env(Tenant *tenant, json_object *env, Error *err)
+static bool add_token(Tenant *tenant, Str digest, Error *err)
 {
-    json_object_object_foreach (env, name, value) {
+    if (digest.len != 64 || strspn(digest.ptr, "0123456789abcdef") != digest.len)
+        return error_set(err, ERR_CONFIG,
+                         "token_sha256 holds digests of 64 lower-case hex digits, not tokens");
+    buf_add_bytes(&tenant->token_digests, &digest, sizeof digest);
+    return true;
+}
+
+static bool read_data_id(Tenant *tenant, json_object *id, Error *err)
+{
+    snprintf(tenant->data_key, sizeof tenant->data_key, "%s.%.*s", tenant->name, STR_ARG(document_str(id)));
+    return name_is_plain(document_str(id)) ||
+           error_set(err, ERR_CONFIG, "data_id must be letters, digits, - and _");
+}
+
+static bool copy_texts(json_object *into, json_object *from, Error *err)
+{
+    json_object_object_foreach (from, name, value) {
         if (!expect_type(value, json_type_string, name, err))
             return false;
-        document_set(tenant->env, name, json_object_get(value));
+        document_set(into, name, json_object_get(value));
+    }
+    return true;
+}
+
+static bool read_env(Tenant *tenant, json_object *env, Error *err)
+{
+    return copy_texts(tenant->env, env, err);
+}
+
+static bool read_bridges(Tenant *tenant, json_object *bridges, Error *err)
+{
+    return copy_texts(tenant->bridges, bridges, err);
+}
+
+static bool is_tool(json_object *tool)
+{
+    return json_object_is_type(tool, json_type_object) && json_object_object_length(tool) == 1 &&
+           (document_str(json_object_object_get(tool, "json")).len ||
+            document_str(json_object_object_get(tool, "url")).len ||
+            name_is_plain(document_str(json_object_object_get(tool, "workflow"))));
+}
+
+static bool read_tools(Tenant *tenant, json_object *tools, Error *err)
+{
+    json_object_object_foreach (tools, name, tool) {
+        if (!name_is_plain(str_from(name)) || !is_tool(tool))
+            return error_set(err, ERR_CONFIG,
+                             "tool '%s' needs a plain name, and one of file, url and workflow", name);
+        document_set(tenant->tools, name, json_object_get(tool));
+    }
+    return true;
+}
+
+static bool read_ptc(Tenant *tenant, json_object *ptc, Error *err)
+{
+    json_object_object_foreach (ptc, key, value) {
+        if (strcmp(key, "tools") != 0)
+            return error_set(err, ERR_CONFIG, "unknown key 'ptc.%s'", key);
+        if (!expect_type(value, json_type_object, "ptc.tools", err) || !read_tools(tenant, value, err))
+            return false;
     }
     return true;
 }
@@ -78,26 +160,35 @@ static bool read_quotas(Tenant *tenant, json_object *quotas, Error *err)
             return error_set(err, ERR_CONFIG, "unknown quota '%s'", name);
         if (!expect_count(value, name, &tenant->quotas[quota], err))
             return false;
+        tenant->quotas[quota] = min_i64(tenant->quotas[quota], INT64_MAX / 4096); /* Room for arithmetic. */
     }
     return true;
 }
 
-/* Each key holds an object, which `read` takes, or a list of strings, each of which `add` takes. */
+/* A key's value goes to `read`; or it is a list of strings, each of which goes to `add`. */
 static const struct Key {
     const char *name;
-    bool (*read)(Tenant *tenant, json_object *object, Error *err);
+    json_type type;
+    bool (*read)(Tenant *tenant, json_object *value, Error *err);
     bool (*add)(Tenant *tenant, Str entry, Error *err);
 } keys[] = {
-    {"profile", .read = read_profile},  {"limits", .read = read_limits},
-    {"env", .read = read_env},          {"quota", .read = read_quotas},
-    {"allow_hosts", .add = add_host},   {"allow_networks", .add = add_network},
+    {"profile", json_type_object, .read = read_profile},
+    {"limits", json_type_object, .read = read_limits},
+    {"env", json_type_object, .read = read_env},
+    {"quota", json_type_object, .read = read_quotas},
+    {"bridge", json_type_object, .read = read_bridges},
+    {"ptc", json_type_object, .read = read_ptc},
+    {"data_id", json_type_string, .read = read_data_id},
+    {"allow_hosts", .add = add_host},
+    {"allow_networks", .add = add_network},
     {"pass_keys", .add = add_pass_key},
+    {"token_sha256", .add = add_token},
 };
 
 static bool read_key(Tenant *tenant, const struct Key *key, json_object *value, Error *err)
 {
     if (key->read)
-        return expect_type(value, json_type_object, key->name, err) && key->read(tenant, value, err);
+        return expect_type(value, key->type, key->name, err) && key->read(tenant, value, err);
     if (!expect_texts(value, key->name, err))
         return false;
     for (size_t i = 0; i < json_object_array_length(value); i++)

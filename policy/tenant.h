@@ -7,26 +7,44 @@
 
 #define SOLE_TENANT "default" /* The name of the one tenant when there is no --tenants. */
 
-typedef enum { QUOTA_CONCURRENT_RUNS, QUOTA_STORAGE_BYTES, QUOTA_COUNT } Quota;
+typedef enum {
+    QUOTA_CONCURRENT_RUNS,
+    QUOTA_RUNS_PER_SECOND,
+    QUOTA_QUEUED_JOBS,
+    QUOTA_STORAGE_BYTES,
+    QUOTA_JOB_RETENTION_S,
+    QUOTA_COUNT,
+} Quota;
+
+enum { NAME_MAX_BYTES = 63 };
 
 extern const char *const quota_names[QUOTA_COUNT];
 
 /* Text in here points into the documents that were applied, which must outlive it. */
 typedef struct {
     const char *name;
+    char data_key[2 * (NAME_MAX_BYTES + 1)]; /* What its data is stored under: "name", or "name.data_id". */
     Grant grant;
     HostList hosts;
-    Buf networks;  /* Of Network. */
-    Buf pass_keys; /* Of Str. */
+    Buf networks;      /* Of Network. */
+    Buf pass_keys;     /* Of Str. */
+    Buf token_digests; /* Of Str. */
     json_object *env;
+    json_object *bridges; /* Name to URL. */
+    json_object *tools;   /* Name to {"json": text}, {"url": url} or {"workflow": name}. */
     int64_t quotas[QUOTA_COUNT];
 } Tenant;
+
+/* For tenants and stored workflows: letters, digits, `-` and `_`. Such a name is safe in a path and in JSON.
+ */
+bool name_is_plain(Str name);
 
 Tenant tenant_new(const char *name);
 
 /*
  * Applies one configuration document, whose "profile" is already a profile and not a name. The grant can
- * only narrow; hosts, networks and keys are added; `env` and quotas replace what was there.
+ * only narrow; lists are added to; the members of `env`, `quota`, `bridge` and `ptc.tools` replace their
+ * namesakes.
  */
 MUST_USE bool tenant_apply(Tenant *tenant, json_object *document, Error *err);
 

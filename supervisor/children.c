@@ -4,13 +4,10 @@
  */
 #include "supervisor/supervisor.h"
 
-#include "confine/confine.h"
 #include "lib/files.h"
 #include "lib/log.h"
-#include "supervisor/spawn.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -24,8 +21,10 @@ static const char *const names[ROLE_COUNT] = {
 };
 
 /* Who gets a socket to whom. */
-static const Role links[][2] = {
-    {ROLE_BROKER, ROLE_STORE}, {ROLE_GATEWAY, ROLE_BROKER}, {ROLE_GATEWAY, ROLE_ZYGOTE}};
+static const Role links[][2] = {{ROLE_BROKER, ROLE_STORE},
+                                {ROLE_GATEWAY, ROLE_STORE},
+                                {ROLE_GATEWAY, ROLE_BROKER},
+                                {ROLE_GATEWAY, ROLE_ZYGOTE}};
 
 static void start(Post *post);
 
@@ -106,8 +105,11 @@ static bool on_rotate(void *owner, Message *message)
 
 static bool on_command_start(void *owner, Message *message)
 {
-    return command_start(((Child *)owner)->post->supervisor, message->head.command.id,
-                         message->head.command.kill_at_ms);
+    const MessageHead *head = &message->head;
+    Supervisor *supervisor = ((Child *)owner)->post->supervisor;
+    if (message->type == MSG_HELPER_START)
+        return command_start_helper(supervisor, head->helper.id, HEAD_TEXT(head->helper.tenant));
+    return command_start(supervisor, head->command.id, head->command.adapter, head->command.kill_at_ms);
 }
 
 static bool on_command_stop(void *owner, Message *message)
@@ -131,41 +133,11 @@ static const Handler handlers[ROLE_COUNT][MSG_COUNT] = {
     [ROLE_GATEWAY] = {[MSG_READY] = {on_ready}},
     [ROLE_BROKER] = {[MSG_READY] = {on_ready},
                      [MSG_COMMAND_START] = {on_command_start},
+                     [MSG_HELPER_START] = {on_command_start},
                      [MSG_COMMAND_STOP] = {on_command_stop}},
     [ROLE_STORE] = {[MSG_READY] = {on_ready}},
     [ROLE_ZYGOTE] = {[MSG_READY] = {on_ready}, [MSG_WATCH_PIDFD] = {on_watch}, [MSG_ROTATE] = {on_rotate}},
 };
-
-static noreturn void execute(const Post *post, int control)
-{
-    int null = open("/dev/null", O_RDWR | O_CLOEXEC);
-    int program = spawn_arrange_fds((int[]){null, null, STDERR_FILENO, [CONTROL_FD] = control},
-                                    CONTROL_FD + 1, post->program_fd);
-    if (post->supervisor->layers & LAYER_NAMESPACES)
-        spawn_pass_on_capabilities();
-    fexecve(program, (char *[]){(char *)names[post->role], NULL}, (char *[]){NULL});
-    fatal("cannot execute %s: %s", names[post->role], strerror(errno));
-}
-
-/* Returns the child's pid, or -1. The store inherits its folder, since its uid may not reach it by path. */
-static pid_t launch(const Post *post, int control, Error *err)
-{
-    const Supervisor *supervisor = post->supervisor;
-    Identity identity = {.layers = supervisor->layers,
-                         .uid = supervisor->config.first_uid + post->role,
-                         .shares_network = post->role == ROLE_BROKER};
-    if (post->role == ROLE_STORE && fchdir(supervisor->store_folder) < 0)
-        fatal("cannot enter the store's folder: %s", strerror(errno));
-    pid_t pid = -1;
-    bool ok = spawn_fork(&identity, &pid, err);
-    if (pid == 0 && !ok)
-        fatal("%s", err->message);
-    if (pid == 0)
-        execute(post, control);
-    if (chdir("/") < 0)
-        fatal("cannot leave the working folder: %s", strerror(errno));
-    return ok ? pid : -1;
-}
 
 /* At once the first time; then with a delay that doubles until the child has stayed up for a while. */
 static void restart_later(Post *post, const char *cause)
@@ -186,14 +158,12 @@ static void start(Post *post)
     Supervisor *supervisor = post->supervisor;
     post->holder = NULL;
     post->started_ms = now_ms();
+    Launch launch = {names[post->role], post->program_fd, supervisor_identity(supervisor, post->role),
+                     post->role == ROLE_STORE ? supervisor->store_folder : -1};
     Error err;
-    int pair[2] = {-1, -1};
-    bool paired = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) == 0 ||
-                  error_from_errno(&err, "make a socket");
-    AUTO_CLOSE int ours = pair[0];
-    AUTO_CLOSE int theirs = pair[1];
-    pid_t pid = paired ? launch(post, theirs, &err) : -1;
-    if (pid < 0) {
+    pid_t pid = 0;
+    AUTO_CLOSE int ours = launch_program(&launch, &pid, &err);
+    if (ours < 0) {
         restart_later(post, err.message);
         return;
     }
@@ -215,18 +185,6 @@ static void on_restart_due(int fd, short events, void *post)
     start(post);
 }
 
-/* The children lie in ../libexec/ainl-supervisor, in the build tree as when installed. */
-static int open_program(Role role)
-{
-    AUTO_FREE char *self = must(realpath("/proc/self/exe", NULL));
-    AUTO_FREE char *path = text_format("%.*s/../libexec/ainl-supervisor/%s", (int)(strrchr(self, '/') - self),
-                                       self, names[role]);
-    int fd = open(path, O_PATH | O_CLOEXEC);
-    if (fd < 0)
-        fatal("cannot open %s: %s", path, strerror(errno));
-    return fd;
-}
-
 void children_start(Supervisor *supervisor)
 {
     for (Role role = 0; role < ROLE_COUNT; role++) {
@@ -235,7 +193,8 @@ void children_start(Supervisor *supervisor)
             .supervisor = supervisor,
             .role = role,
             .peer = {handlers[role], on_closed},
-            .program_fd = role != ROLE_STORE || supervisor->store_folder >= 0 ? open_program(role) : -1,
+            .program_fd =
+                role != ROLE_STORE || supervisor->store_folder >= 0 ? launch_open_program(names[role]) : -1,
             .restart_timer = must(evtimer_new(supervisor->loop, on_restart_due, post)),
         };
         if (post->program_fd >= 0)
@@ -263,6 +222,12 @@ void children_on_exit(Supervisor *supervisor, pid_t pid, int status)
     AUTO_FREE char *cause = WIFSIGNALED(status) ? text_format("SIG%s", sigabbrev_np(WTERMSIG(status)))
                                                 : text_format("exit status %d", WEXITSTATUS(status));
     restart_later(post, cause);
+}
+
+void children_tell(const Supervisor *supervisor, Role role, const Message *message)
+{
+    if (supervisor->posts[role].holder)
+        channel_send(supervisor->posts[role].holder->channel, message);
 }
 
 void children_stop(Supervisor *supervisor)

@@ -1,20 +1,20 @@
 /*
- * Running the operator's runner command for the broker. Runs in the supervisor. The broker chooses when and
- * for how long, never what: it sends no path, argument, variable or descriptor.
+ * Running the operator's commands and tenants' helpers for the broker. Runs in the supervisor. The broker
+ * picks from what is configured, and says for how long: it sends no path, argument, variable or descriptor.
  */
 #include "supervisor/supervisor.h"
 
 #include "confine/confine.h"
+#include "lib/files.h"
 #include "lib/log.h"
-#include "supervisor/layers.h"
-#include "supervisor/spawn.h"
+#include "messages/wire.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/resource.h>
 
-enum { COMMANDS_MAX = 256, NOT_STARTED = 127 << 8 /* As waitpid gives exit status 127. */ };
+enum { COMMANDS_MAX = 1024, NOT_STARTED = 127 << 8 /* As waitpid gives exit status 127. */ };
 
 typedef struct Command {
     LIST_ENTRY(Command) link;
@@ -78,53 +78,84 @@ static void on_deadline(int fd, short events, void *command)
     kill_group(command);
 }
 
-static void tell_broker(Supervisor *supervisor, const Message *message)
+static void track(Supervisor *supervisor, int64_t id, pid_t pid, int64_t kill_at_ms)
 {
-    const Child *broker = supervisor->posts[ROLE_BROKER].holder;
-    if (broker)
-        channel_send(broker->channel, message);
-}
-
-static bool launch(Supervisor *supervisor, int64_t id, int64_t kill_at_ms, Error *err)
-{
-    Identity identity = {.layers = supervisor->layers,
-                         .uid = supervisor->config.first_uid + UID_OF_COMMAND,
-                         .shares_network = true};
-    CLEANUP(close_pipes) Pipes pipes = {{-1, -1, -1}, {-1, -1, -1}};
-    pid_t pid = -1;
-    bool ok = open_pipes(&pipes, &identity, err) && spawn_fork(&identity, &pid, err);
-    if (pid == 0 && !ok)
-        fatal("%s", err->message);
-    if (pid == 0)
-        execute(supervisor->config.runner_command, &pipes);
-    if (!ok)
-        return false;
     Command *command = must(malloc(sizeof *command));
     *command = (Command){
         .id = id, .pid = pid, .deadline = must(evtimer_new(supervisor->loop, on_deadline, command))};
-    timer_start(command->deadline, min_i64(max_i64(kill_at_ms, 0) - now_ms(), INT32_MAX));
+    if (kill_at_ms != INT64_MAX)
+        timer_start(command->deadline, min_i64(max_i64(kill_at_ms, 0) - now_ms(), INT32_MAX));
     LIST_INSERT_HEAD(&supervisor->commands, command, link);
-    tell_broker(supervisor, &(Message){.type = MSG_COMMAND_STARTED,
-                                       .head.number = id,
-                                       .fds = {pipes.ours[0], pipes.ours[1], pipes.ours[2]}});
+}
+
+static bool has_room(const Supervisor *supervisor, Error *err)
+{
+    size_t running = 0;
+    const Command *command = NULL;
+    LIST_FOREACH (command, &supervisor->commands, link)
+        running++;
+    return running < COMMANDS_MAX || error_set(err, ERR_INTERNAL, "%d are running already", COMMANDS_MAX);
+}
+
+static void report_not_started(Supervisor *supervisor, int64_t id, const Error *err)
+{
+    LOG_EVENT(LOG_TROUBLE, "command_not_started", LOG_TEXT("cause", err->message));
+    children_tell(supervisor, ROLE_BROKER,
+                  &(Message){.type = MSG_COMMAND_ENDED, .head.status = {.id = id, .status = NOT_STARTED}});
+}
+
+bool command_start(Supervisor *supervisor, int64_t id, int64_t adapter, int64_t kill_at_ms)
+{
+    if (adapter < 0 || adapter >= ADAPTER_PROVIDED_COUNT || !supervisor->config.commands[adapter])
+        return false;
+    Identity identity = supervisor_identity(supervisor, UID_OF_COMMAND);
+    CLEANUP(close_pipes) Pipes pipes = {{-1, -1, -1}, {-1, -1, -1}};
+    Error err;
+    pid_t pid = -1;
+    bool ok = has_room(supervisor, &err) && open_pipes(&pipes, &identity, &err) &&
+              spawn_fork(&identity, &pid, &err);
+    if (pid == 0 && !ok)
+        fatal("%s", err.message);
+    if (pid == 0)
+        execute(supervisor->config.commands[adapter], &pipes);
+    if (ok) {
+        track(supervisor, id, pid, kill_at_ms);
+        children_tell(supervisor, ROLE_BROKER,
+                      &(Message){.type = MSG_COMMAND_STARTED,
+                                 .head.number = id,
+                                 .fds = {pipes.ours[0], pipes.ours[1], pipes.ours[2]}});
+    } else {
+        report_not_started(supervisor, id, &err);
+    }
     return true;
 }
 
-bool command_start(Supervisor *supervisor, int64_t id, int64_t kill_at_ms)
+/* The helper's control socket goes to the broker, so nothing that a helper says is ever read here. */
+bool command_start_helper(Supervisor *supervisor, int64_t id, Str tenant)
 {
-    if (!supervisor->config.runner_command)
+    AUTO_FREE char *name = text_format("%.*s", STR_ARG(tenant));
+    json_object *data_key = json_object_object_get(supervisor->config.data_keys, name);
+    if (!data_key || !supervisor->config.state_dir)
         return false;
-    size_t running = 0;
-    Command *command = NULL;
-    LIST_FOREACH (command, &supervisor->commands, link)
-        running++;
+    Identity identity = supervisor_identity(supervisor, UID_OF_HELPER);
+    AUTO_FREE char *path = text_format("tenants/%s", json_object_get_string(data_key));
     Error err;
-    if (running < COMMANDS_MAX ? launch(supervisor, id, kill_at_ms, &err)
-                               : error_set(&err, ERR_INTERNAL, "%d are running already", COMMANDS_MAX))
+    pid_t pid = -1;
+    AUTO_CLOSE int folder = has_room(supervisor, &err)
+                                ? launch_open_folder(supervisor->config.state_dir, path, &identity, &err)
+                                : -1;
+    AUTO_CLOSE int control =
+        folder < 0 ? -1
+                   : launch_program(&(Launch){"ainl-helper", supervisor->helper_program_fd, identity, folder},
+                                    &pid, &err);
+    if (control < 0) {
+        report_not_started(supervisor, id, &err);
         return true;
-    LOG_EVENT(LOG_TROUBLE, "command_not_started", LOG_TEXT("cause", err.message));
-    tell_broker(supervisor,
-                &(Message){.type = MSG_COMMAND_ENDED, .head.status = {.id = id, .status = NOT_STARTED}});
+    }
+    track(supervisor, id, pid, INT64_MAX);
+    if (wire_send(control, &(Message){.type = MSG_SETTINGS, .head.number = supervisor->layers}))
+        children_tell(supervisor, ROLE_BROKER,
+                      &(Message){.type = MSG_HELPER_STARTED, .head.number = id, .fds = {control}});
     return true;
 }
 
@@ -153,8 +184,9 @@ void command_on_exit(Supervisor *supervisor, pid_t pid, int status)
     if (!command)
         return;
     kill_group(command); /* Stragglers. While one lives, the group's number cannot be reused. */
-    tell_broker(supervisor,
-                &(Message){.type = MSG_COMMAND_ENDED, .head.status = {.id = command->id, .status = status}});
+    children_tell(
+        supervisor, ROLE_BROKER,
+        &(Message){.type = MSG_COMMAND_ENDED, .head.status = {.id = command->id, .status = status}});
     LIST_REMOVE(command, link);
     event_free(command->deadline);
     free(command);

@@ -8,18 +8,35 @@
 #include "supervisor/config_adapters.h"
 #include "supervisor/config_files.h"
 #include "supervisor/config_secrets.h"
+#include "supervisor/config_tenants.h"
+#include "supervisor/layers.h"
 
 #define DEFAULT_PROFILE "sandbox_network_restricted"
 
 enum { DEFAULT_FIRST_UID = 60900, DEFAULT_MAX_WORKERS = 2048 };
 
-enum { PROFILE, LISTEN, STATE_DIR, CONFIG, ALLOW_HOST, ENABLE_ADAPTER, QUIET, CHECK };
+enum {
+    PROFILE,
+    LISTEN,
+    STATE_DIR,
+    NO_STORE,
+    CONFIG,
+    TENANTS,
+    ALLOW_HOST,
+    ENABLE_ADAPTER,
+    WAIVE_LAYER,
+    QUIET,
+    CHECK
+};
 
 static const Option options[] = {
     [PROFILE] = {"profile", "NAME|FILE",
                  "security profile (default: $AINL_SECURITY_PROFILE, else " DEFAULT_PROFILE ")"},
     [LISTEN] = {"listen", "HOST:PORT|unix:PATH", "where to serve HTTP (default: 127.0.0.1:8770)"},
     [STATE_DIR] = {"state-dir", "DIR", "where the store is kept"},
+    [NO_STORE] = {"no-store", NULL, "keep nothing: no queues, state, jobs or stored workflows"},
+    [TENANTS] = {"tenants", "DIR", "one NAME.json for each tenant; every request then needs a token"},
+    [WAIVE_LAYER] = {"waive-layer", "NAME", "serve tenants without uids, namespaces or landlock; repeatable"},
     [CONFIG] = {"config", "FILE", "JSON settings that apply to every tenant"},
     [ALLOW_HOST] = {"http-allow-host", "HOST[:PORT]", "a host that workflows may call; repeatable"},
     [ENABLE_ADAPTER] = {"enable-adapter", "NAME",
@@ -36,6 +53,7 @@ typedef struct {
     const char *last[COUNT_OF(options)]; /* The value of each option that was given. */
     json_object *flags;                  /* What the flags grant, as a configuration document. */
     AdapterSet enabled;
+    unsigned waived_layers;
 } CommandLine;
 
 static void on_option(void *context, size_t index, const char *value)
@@ -44,6 +62,8 @@ static void on_option(void *context, size_t index, const char *value)
     line->last[index] = value ? value : "true";
     if (index == ALLOW_HOST)
         document_append_text(line->flags, "allow_hosts", str_from(value));
+    if (index == WAIVE_LAYER)
+        line->waived_layers |= layers_named(value);
     if (index == ENABLE_ADAPTER)
         line->enabled |= config_adapter_to_enable(value);
 }
@@ -63,8 +83,11 @@ static char *chosen_state_dir(const CommandLine *line)
 {
     const char *named = line->last[STATE_DIR] ? line->last[STATE_DIR] : config_variable("STATE_DIRECTORY");
     if (named || geteuid() == 0)
-        return must(strdup(named ? named : "/var/lib/ainl-supervisor"));
-    return user_state_path("ainl-supervisor");
+        return config_absolute_path(named ? named : "/var/lib/ainl-supervisor");
+    char *usual = user_state_path("ainl-supervisor");
+    if (!usual)
+        fatal("HOME is not set, so name a folder with --state-dir");
+    return usual;
 }
 
 /* Removes a key that is the server's own, and so not part of a tenant's configuration. */
@@ -96,6 +119,15 @@ static void take_server_keys(Config *config, json_object *document, const char *
         document_set_text(json_object_object_get(config->settings, "broker"), "ca_bundle", buf_str(&bundle));
         json_object_object_del(document, "ca_file");
     }
+    json_object *tokens = json_object_object_get(document, "operator_token_sha256");
+    Error err;
+    if (tokens && !expect_texts(tokens, "operator_token_sha256", &err))
+        fatal("%s: %s", path, err.message);
+    document_set(config->settings, "operator_tokens",
+                 tokens ? json_object_get(tokens) : json_object_new_array());
+    json_object_object_del(document, "operator_token_sha256");
+    if (json_object_object_get(document, "token_sha256") || json_object_object_get(document, "data_id"))
+        fatal("%s: token_sha256 and data_id belong in a tenant's own file, under --tenants", path);
 }
 
 static void load_grant(Config *config, const CommandLine *line)
@@ -105,6 +137,8 @@ static void load_grant(Config *config, const CommandLine *line)
         document_set(config->settings, "config", path ? config_file_read(path) : document_new());
     take_server_keys(config, document, path);
     config_secrets_take(config, document, path, "");
+    config_model_take(config, document, path);
+    config_tools_read(document, path);
 
     config->profile_name = chosen_profile(line);
     if (!config->profile_name && !json_object_object_get_ex(document, "profile", NULL))
@@ -115,21 +149,26 @@ static void load_grant(Config *config, const CommandLine *line)
         config->profile_name = must(strdup(document_str(json_object_object_get(document, "profile")).ptr));
 
     Error err;
-    if (!tenant_apply(&config->server, line->flags, &err))
+    CLEANUP(tenant_free) Tenant trial = tenant_new(SOLE_TENANT);
+    if (!tenant_apply(&trial, line->flags, &err))
         fatal("--http-allow-host: %s", err.message);
-    config_file_apply(&config->server, document, path);
+    config_file_apply(&trial, document, path);
 }
 
 Config config_load(int argc, char **argv)
 {
-    Config config = {.settings = document_new(), .server = tenant_new(SOLE_TENANT)};
+    Config config = {.settings = document_new(), .data_keys = document_new()};
     CommandLine line = {.flags = document_set(config.settings, "flags", document_new())};
     int operand = options_parse(&usage, argc, argv, on_option, &line);
     if (operand < argc)
         options_refuse(&usage, "unexpected argument '%s'", argv[operand]);
 
     config.listen = line.last[LISTEN] ? line.last[LISTEN] : "127.0.0.1:8770";
-    config.state_dir = chosen_state_dir(&line);
+    config.state_dir = option_is_true(line.last[NO_STORE]) ? NULL : chosen_state_dir(&line);
+    config.has_tenants = line.last[TENANTS] != NULL;
+    config.waived_layers = line.waived_layers;
+    document_set(config.settings, "has_store", json_object_new_boolean(config.state_dir != NULL));
+    document_set(config.settings, "has_tokens", json_object_new_boolean(config.has_tenants));
     config.check_only = option_is_true(line.last[CHECK]);
     if (option_is_true(line.last[QUIET])) {
         document_set(config.settings, "quiet", json_object_new_boolean(true));
@@ -138,7 +177,13 @@ Config config_load(int argc, char **argv)
     document_set(document_set(config.settings, "broker", document_new()), "secrets", document_new());
     load_grant(&config, &line);
     config_adapters_load(&config, line.enabled);
-    document_set(document_set(config.settings, "tenants", document_new()), SOLE_TENANT, document_new());
+    json_object *tenants = document_set(config.settings, "tenants", document_new());
+    if (config.has_tenants) {
+        config_tenants_load(&config, line.last[TENANTS]);
+    } else {
+        document_set(tenants, SOLE_TENANT, document_new());
+        document_set_text(config.data_keys, SOLE_TENANT, STR(SOLE_TENANT));
+    }
     return config;
 }
 

@@ -10,13 +10,14 @@
 typedef struct {
     const char *listen;
     const char *profile_name;
-    char *state_dir;
-    char *runner_command; /* An absolute path, or NULL. */
+    char *state_dir;                        /* Absolute. NULL under --no-store. */
+    char *commands[ADAPTER_PROVIDED_COUNT]; /* The operator's, for each adapter: an absolute path, or NULL. */
     bool check_only;
-    bool needs_store;
+    bool has_tenants;
+    unsigned waived_layers;
+    json_object *data_keys; /* Each tenant's, by name. */
     uid_t first_uid;
     int64_t max_total_memory_bytes;
-    Tenant server;         /* What every tenant starts from. */
     json_object *settings; /* What the children are told: see messages/settings.h. */
 } Config;
 

@@ -82,6 +82,12 @@ void config_file_apply(Tenant *tenant, json_object *document, const char *path)
         fatal("%s: %s", path, err.message);
 }
 
+char *config_absolute_path(const char *path)
+{
+    AUTO_FREE char *here = path[0] == '/' ? NULL : must(getcwd(NULL, 0));
+    return text_format("%s%s%s", here ? here : "", here ? "/" : "", path);
+}
+
 const char *config_variable(const char *name)
 {
     const char *value = getenv(name);

@@ -14,5 +14,8 @@ json_object *config_file_profile(const char *name, const char *beside);
 /* Replaces the document's profile name with that profile, and applies it all to `tenant`. */
 void config_file_apply(Tenant *tenant, json_object *document, const char *path);
 
+/* For a path that is used after the supervisor has left its working folder. The caller frees it. */
+char *config_absolute_path(const char *path);
+
 /* An environment variable; NULL if it is unset or empty. */
 const char *config_variable(const char *name);

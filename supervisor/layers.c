@@ -63,7 +63,20 @@ unsigned layers_probe(const Config *config)
     }
     if (works((Identity){.layers = layers | LAYER_NAMESPACES, .uid = config->first_uid}))
         layers |= LAYER_NAMESPACES;
-    return layers | (confine_has_landlock() ? LAYER_LANDLOCK : 0);
+    layers |= confine_has_landlock() ? LAYER_LANDLOCK : 0;
+    for (size_t i = 0; config->has_tenants && i < COUNT_OF(descriptions); i++)
+        if (descriptions[i].layer & ~layers & ~config->waived_layers)
+            fatal("--tenants needs the layer '%s' (%s); to serve them without it, add --waive-layer %s",
+                  descriptions[i].name, descriptions[i].needs, descriptions[i].name);
+    return layers;
+}
+
+unsigned layers_named(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(descriptions); i++)
+        if (descriptions[i].layer && strcmp(descriptions[i].name, name) == 0)
+            return descriptions[i].layer;
+    fatal("--waive-layer: '%s' is not one of uids, namespaces and landlock", name);
 }
 
 void layers_log_missing(unsigned layers)

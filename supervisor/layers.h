@@ -3,9 +3,19 @@
 
 #include "supervisor/config.h"
 
-enum { UID_OF_COMMAND = ROLE_COUNT, UID_COUNT }; /* Offsets from first_uid, after one for each Role. */
+enum {
+    UID_OF_COMMAND = ROLE_COUNT,
+    UID_OF_HELPER,
+    UID_COUNT
+}; /* Offsets from first_uid, after one for each Role. */
 
-/* Tries each layer in a short-lived child, and returns the set of those that worked. */
+/* For --waive-layer. Fatal if there is no such layer, or it cannot be waived. */
+unsigned layers_named(const char *name);
+
+/*
+ * Tries each layer in a short-lived child, and returns the set of those that worked. Fatal if there are
+ * tenants, and one is missing that the operator has not waived.
+ */
 unsigned layers_probe(const Config *config);
 
 /* Logs a warning for each layer that is missing. */

@@ -47,12 +47,14 @@ static SocketAddress parse(const char *text)
     return address;
 }
 
-static void require_local(const SocketAddress *bound)
+static void require_local(const Config *config, const SocketAddress *bound)
 {
     Address address;
     int port = 0;
-    if (address_from_socket(&bound->any, &address, &port) && !address_is_loopback(address))
-        fatal("--listen: there are no tokens to check, so only a loopback address or a Unix socket will do");
+    if (!config->has_tenants && address_from_socket(&bound->any, &address, &port) &&
+        !address_is_loopback(address))
+        fatal("--listen: without --tenants there are no tokens, so only a loopback address or a Unix socket "
+              "will do");
 }
 
 /* A socket left by a supervisor that was killed: nobody answers on it. */
@@ -104,7 +106,7 @@ Listener listener_open(Config *config)
     Listener listener = {.fd = was_passed_a_socket() ? INHERITED_FD : -1};
     SocketAddress address = parse(config->listen);
     if (listener.fd < 0)
-        require_local(&address);
+        require_local(config, &address);
     if (listener.fd < 0 && !config->check_only)
         bind_to(&listener, &address, config->listen);
     if (listener.fd >= 0) {
@@ -112,8 +114,11 @@ Listener listener_open(Config *config)
         if (getsockname(listener.fd, &address.any, &address.len) < 0 ||
             fcntl(listener.fd, F_SETFL, O_NONBLOCK) < 0)
             fatal("cannot use the listening socket: %s", strerror(errno));
-        require_local(&address);
+        require_local(config, &address);
     }
+    if (listener.unix_path && config->has_tenants &&
+        chmod(listener.unix_path, 0666) < 0) /* Tokens guard it. */
+        fatal("cannot open up %s: %s", listener.unix_path, strerror(errno));
     listener.name = record(config, &address);
     return listener;
 }

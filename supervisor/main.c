@@ -5,10 +5,6 @@
  */
 #include "supervisor/supervisor.h"
 
-#include "confine/confine.h"
-#include "lib/files.h"
-#include "supervisor/layers.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -36,19 +32,15 @@ static void set_process_defaults(void)
         fatal("cannot set resource limits: %s", strerror(errno));
 }
 
-/* The store's uid owns what is in this folder, so nothing below it is ever opened from here. */
-static int open_store_folder(const Config *config, unsigned layers)
+static int open_store_folder(const Supervisor *supervisor)
 {
+    if (!supervisor->config.state_dir || supervisor->config.check_only)
+        return -1;
+    Identity owner = supervisor_identity(supervisor, ROLE_STORE);
     Error err;
-    if (!config->state_dir)
-        fatal("HOME is not set, so name a folder with --state-dir");
-    AUTO_FREE char *path = text_format("%s/store", config->state_dir);
-    if (!folder_make(path, &err))
+    int folder = launch_open_folder(supervisor->config.state_dir, "store", &owner, &err);
+    if (folder < 0)
         fatal("%s; name another with --state-dir", err.message);
-    uid_t owner = config->first_uid + ROLE_STORE;
-    int folder = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    if (folder < 0 || (layers & LAYER_UIDS && fchown(folder, owner, owner) < 0))
-        fatal("cannot use %s: %s", path, strerror(errno));
     return folder;
 }
 
@@ -88,8 +80,8 @@ int main(int argc, char **argv)
     supervisor.config = config_load(argc, argv);
     supervisor.listener = listener_open(&supervisor.config);
     supervisor.layers = layers_probe(&supervisor.config);
-    bool with_store = supervisor.config.needs_store && !supervisor.config.check_only;
-    supervisor.store_folder = with_store ? open_store_folder(&supervisor.config, supervisor.layers) : -1;
+    supervisor.store_folder = open_store_folder(&supervisor);
+    supervisor.helper_program_fd = launch_open_program("ainl-helper");
     if (!supervisor.config.check_only)
         layers_log_missing(supervisor.layers);
 

@@ -3,6 +3,8 @@
 
 #include "messages/channel.h"
 #include "supervisor/config.h"
+#include "supervisor/launch.h"
+#include "supervisor/layers.h"
 #include "supervisor/listener.h"
 
 #include <sys/queue.h>
@@ -35,14 +37,24 @@ struct Supervisor {
     struct event_base *loop;
     Post posts[ROLE_COUNT];
     LIST_HEAD(, Child) children;
-    int store_folder; /* -1 if no grant needs a store. */
+    int store_folder; /* -1 under --no-store. */
+    int helper_program_fd;
+    bool near_memory_limit;
     bool serving;
     LIST_HEAD(, Watch) watches;
     struct event *watch_timer;
     LIST_HEAD(, Command) commands;
 };
 
+/* `offset` is a Role, UID_OF_COMMAND or UID_OF_HELPER. */
+static inline Identity supervisor_identity(const Supervisor *supervisor, unsigned offset)
+{
+    return (Identity){supervisor->layers, supervisor->config.first_uid + offset,
+                      .shares_network = offset == ROLE_BROKER || offset == UID_OF_COMMAND};
+}
+
 /* children.c */
+void children_tell(const Supervisor *supervisor, Role role, const Message *message);
 void children_start(Supervisor *supervisor);
 void children_on_exit(Supervisor *supervisor, pid_t pid, int status);
 void children_stop(Supervisor *supervisor);
@@ -50,8 +62,9 @@ void children_stop(Supervisor *supervisor);
 /* watch.c: kills the worker behind `pidfd`, which is taken, when it passes either limit. */
 void watch_start(Supervisor *supervisor, int pidfd, WatchHead limits);
 
-/* command.c: the operator's runner command, started for the broker. */
-bool command_start(Supervisor *supervisor, int64_t id, int64_t kill_at_ms);
+/* command.c: the operator's commands and tenants' helpers, started for the broker. False if it asks amiss. */
+bool command_start(Supervisor *supervisor, int64_t id, int64_t adapter, int64_t kill_at_ms);
+bool command_start_helper(Supervisor *supervisor, int64_t id, Str tenant);
 void command_stop(Supervisor *supervisor, int64_t id);
 void command_stop_all(Supervisor *supervisor);
 void command_on_exit(Supervisor *supervisor, pid_t pid, int status);

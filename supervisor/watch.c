@@ -8,15 +8,16 @@
 
 #include <sched.h>
 #include <sys/pidfd.h>
+#include <sys/resource.h>
 
-enum { PATROL_MS = 50, DEMOTE_AFTER_CPU_US = 5000 };
+enum { PATROL_MS = 50, DEMOTE_AFTER_CPU_US = 2000, NICE_WHEN_BUSY = 5, NICE_WHEN_CROWDED = 10 };
 
 typedef struct Watch {
     LIST_ENTRY(Watch) link;
     int pidfd;
     pid_t pid; /* As we number it. Valid while the watch lasts, give or take the moment of its exit. */
     int64_t memory_limit_bytes, memory_bytes;
-    bool demoted;
+    bool crowded, demoted;
     struct event *ends; /* Its exit, or its deadline. */
 } Watch;
 
@@ -54,13 +55,21 @@ static void on_exit_or_deadline(int fd, short events, void *watch)
     end(watch, SIGKILL);
 }
 
-/* A run that has computed for long yields to those that have not. */
+/*
+ * A run that has computed for long yields to those that have not. A tenant's first such run keeps a fair
+ * share of a busy machine; its others get only what is left over, so a flood of them gains nothing.
+ */
 static void demote_if_busy(Watch *watch)
 {
     clockid_t cpu_clock = 0;
-    if (!watch->demoted && clock_getcpuclockid(watch->pid, &cpu_clock) == 0 &&
-        clock_us(cpu_clock) > DEMOTE_AFTER_CPU_US)
-        watch->demoted = sched_setscheduler(watch->pid, SCHED_IDLE, &(struct sched_param){0}) == 0;
+    if (watch->demoted || clock_getcpuclockid(watch->pid, &cpu_clock) != 0 ||
+        clock_us(cpu_clock) < DEMOTE_AFTER_CPU_US)
+        return;
+    watch->demoted = true;
+    if (watch->crowded)
+        sched_setscheduler(watch->pid, SCHED_IDLE, &(struct sched_param){0});
+    else
+        setpriority(PRIO_PROCESS, (id_t)watch->pid, NICE_WHEN_BUSY);
 }
 
 static void measure(Watch *watch)
@@ -86,10 +95,14 @@ static void on_patrol(int fd, short events, void *context)
         total_bytes += watch->memory_bytes;
         largest = !largest || watch->memory_bytes > largest->memory_bytes ? watch : largest;
     }
+    bool near_limit = total_bytes > supervisor->config.max_total_memory_bytes / 4 * 3;
+    if (near_limit != supervisor->near_memory_limit)
+        children_tell(supervisor, ROLE_GATEWAY, &(Message){.type = MSG_MEMORY, .head.number = near_limit});
+    supervisor->near_memory_limit = near_limit;
     bool short_of_memory = largest && total_bytes > supervisor->config.max_total_memory_bytes;
     if (short_of_memory)
         end(largest, SIGNAL_HOST_MEMORY);
-    if (!LIST_EMPTY(&supervisor->watches))
+    if (near_limit || !LIST_EMPTY(&supervisor->watches))
         timer_start(supervisor->watch_timer, short_of_memory ? 0 : PATROL_MS);
 }
 
@@ -101,11 +114,16 @@ void watch_start(Supervisor *supervisor, int pidfd, WatchHead limits)
     if (pid <= 0)
         return;
     Watch *watch = must(malloc(sizeof *watch));
-    *watch = (Watch){.pidfd = take_fd(&fd), .pid = (pid_t)pid, .memory_limit_bytes = limits.memory_bytes};
+    *watch = (Watch){.pidfd = take_fd(&fd),
+                     .pid = (pid_t)pid,
+                     .memory_limit_bytes = limits.memory_bytes,
+                     .crowded = limits.crowded};
     watch->ends = must(event_new(supervisor->loop, watch->pidfd, EV_READ, on_exit_or_deadline, watch));
     struct timeval left = timeval_of_ms(min_i64(max_i64(limits.kill_at_ms, 0) - now_ms(), INT32_MAX));
     event_add(watch->ends, &left);
     LIST_INSERT_HEAD(&supervisor->watches, watch, link);
+    if (watch->crowded)
+        setpriority(PRIO_PROCESS, (id_t)pid, NICE_WHEN_CROWDED);
     demote_if_busy(watch);
 
     if (!supervisor->watch_timer)

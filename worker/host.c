@@ -31,6 +31,17 @@ static void apply_grant(Host *host)
     sandbox_limit_memory(run_memory_ceiling(&host->grant));
 }
 
+/* Takes the operator's JSON off the end of the body. */
+static Value take_trailer(Host *host, Buf *body, int64_t bytes)
+{
+    Value value;
+    Error err;
+    body->len -= (size_t)bytes;
+    if (!json_read(&host->heap, (Str){body->ptr + body->len, (size_t)bytes}, &value, &err))
+        _exit(1);
+    return value;
+}
+
 void host_main(void)
 {
     static Host host = {.broker_fd = -1, .heap.budget = &host.budget};
@@ -42,10 +53,12 @@ void host_main(void)
 
     Buf body = {.budget = &host.budget};
     RunHead run = receive_or_exit(CONTROL_FD, MSG_RUN, &body).head.run;
-    Error err;
-    body.len -= (size_t)run.env_bytes;
-    if (!json_read(&host.heap, (Str){body.ptr + body.len, (size_t)run.env_bytes}, &host.env, &err))
-        _exit(1);
+    Value context = take_trailer(&host, &body, run.context_bytes);
+    host.env = map_get(context, STR("env"));
+    host.tools = map_get(context, STR("tools"));
+    host.overlay.budget = &host.budget;
+    body.len -= (size_t)run.overlay_bytes;
+    buf_add_bytes(&host.overlay, body.ptr + body.len, (size_t)run.overlay_bytes);
     host.kind = (RequestKind)run.kind;
     host.trace_id = run.trace_id;
     host.started_us = run.started_us;
@@ -56,25 +69,55 @@ void host_main(void)
     request_serve(&host, &body);
 }
 
+bool host_apply_overlay(Host *host, Value request, Error *err)
+{
+    AUTO_BUF Buf text = host->overlay;
+    Value overlay = value_null();
+    host->overlay = (Buf){0};
+    if (text.len && !json_read(&host->heap, buf_str(&text), &overlay, err))
+        return false;
+    Value given = map_get(overlay, STR("frame"));
+    if (map_len(given) == 1 && map_get(given, STR("frame")).type == VALUE_MAP) /* Wrapped, as for /run. */
+        given = map_get(given, STR("frame"));
+    Value defaults = map_get(request, STR("frame"));
+    for (size_t i = 0; i < map_len(given); i++)
+        map_set(&host->heap, defaults, map_at(given, i).key, map_at(given, i).value);
+    if (given.type != VALUE_NULL && defaults.type != VALUE_MAP)
+        map_set_c(&host->heap, request, "frame", given);
+    if (map_find(overlay, STR("label")))
+        map_set_c(&host->heap, request, "label", map_get(overlay, STR("label")));
+    return true;
+}
+
 bool host_narrow(Host *host, Value request, Error *err)
 {
     const Narrowing nothing = narrowing_default();
     Narrowing narrowing = nothing;
-    AUTO_BUF Buf hosts = {.budget = &host->budget};
-    if (!narrow_read(request, &narrowing, &hosts, err))
+    AUTO_BUF Buf options = {.budget = &host->budget};
+    if (!narrow_read(&host->heap, request, &narrowing, &options, err))
         return false;
-    if (hosts.len == 0 && memcmp(&narrowing, &nothing, sizeof nothing) == 0)
-        return true;
-    send_or_exit(CONTROL_FD,
-                 &(Message){.type = MSG_NARROW, .head.narrowing = narrowing, .body = buf_str(&hosts)});
-    grant_narrow(&host->grant, &narrowing.grant);
-    apply_grant(host);
+    if (options.len || memcmp(&narrowing, &nothing, sizeof nothing) != 0) {
+        send_or_exit(CONTROL_FD,
+                     &(Message){.type = MSG_NARROW, .head.narrowing = narrowing, .body = buf_str(&options)});
+        grant_narrow(&host->grant, &narrowing.grant);
+        apply_grant(host);
+    }
     return true;
+}
+
+Value host_stored_module(Host *host, Str path)
+{
+    AUTO_BUF Buf source = {.budget = &host->budget};
+    if (path.len > message_shapes[MSG_WANT_MODULE].body_max_bytes)
+        return value_null();
+    send_or_exit(CONTROL_FD, &(Message){.type = MSG_WANT_MODULE, .body = path});
+    Message module = receive_or_exit(CONTROL_FD, MSG_MODULE, &source);
+    return module.head.number ? value_string(&host->heap, module.body) : value_null();
 }
 
 bool host_wants_context(Str adapter)
 {
-    return str_is(adapter, "ptc_runner");
+    return str_is(adapter, "ptc_runner") || str_is(adapter, "llm_query");
 }
 
 static void connect_to_broker(Host *host)
@@ -118,7 +161,13 @@ static bool decode_result(Host *host, const Message *reply, Value *result, Error
     return error_set(err, code, "%.*s", (int)text.len, text.ptr);
 }
 
-bool host_call(Host *host, const HostCall *call, Value *result, Error *err)
+static bool broker_is_gone(Host *host, Error *err)
+{
+    budget_check_clock(&host->budget);
+    return error_set(err, ERR_ADAPTER, "the broker is unavailable; the call may or may not have been made");
+}
+
+static bool send_call(Host *host, const HostCall *call, size_t id, Error *err)
 {
     AUTO_BUF Buf bytes = {.budget = &host->budget};
     Message message = {.type = MSG_CALL};
@@ -126,11 +175,36 @@ bool host_call(Host *host, const HostCall *call, Value *result, Error *err)
         return false;
     if (host->broker_fd < 0)
         connect_to_broker(host);
+    message.head.call.id = (int64_t)id;
     message.body = buf_str(&bytes);
-    if (wire_send(host->broker_fd, &message) && wire_receive(host->broker_fd, &message, &bytes))
-        return decode_result(host, &message, result, err);
-    budget_check_clock(&host->budget);
-    return error_set(err, ERR_ADAPTER, "the broker is unavailable; the call may or may not have been made");
+    return wire_send(host->broker_fd, &message) || broker_is_gone(host, err);
+}
+
+bool host_call_many(Host *host, const HostCall *calls, size_t count, size_t at_once, Value *results,
+                    Error *err)
+{
+    AUTO_BUF Buf bytes = {.budget = &host->budget};
+    Error later;
+    bool ok = true;
+    at_once = min_size(max_size(at_once, 1), CALLS_AT_ONCE_MAX);
+    for (size_t sent = 0, answered = 0; answered < sent || (ok && sent < count);) {
+        if (ok && sent < count && sent - answered < at_once) {
+            ok = send_call(host, &calls[sent], sent, err);
+            sent += ok;
+            continue;
+        }
+        Message reply;
+        if (!wire_receive(host->broker_fd, &reply, &bytes))
+            return broker_is_gone(host, err);
+        answered++;
+        ok &= decode_result(host, &reply, &results[reply.head.status.id], ok ? err : &later);
+    }
+    return ok;
+}
+
+bool host_call(Host *host, const HostCall *call, Value *result, Error *err)
+{
+    return host_call_many(host, call, 1, 1, result, err);
 }
 
 bool host_call_tool(Host *host, Str name, Value arguments, Value *result, Error *err)

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "lib/buf.h"
 #include "lib/error.h"
 #include "lib/value.h"
 #include "messages/protocol.h"
@@ -19,11 +20,22 @@ typedef struct Host {
     Value env;      /* The variables that the operator set for this tenant: a map of strings. A root. */
     Value withheld; /* Paths that the context firewall removed so far: a list of strings. A root. */
     Value tools;    /* The names of the tools that a PTC-Lisp program may call: a list of strings. */
+    Buf overlay;    /* Until host_apply_overlay. */
     int broker_fd;  /* Opened by the first call. */
 } Host;
 
 /* A worker's whole life: waits for its one request, and serves it. */
 noreturn void host_main(void);
+
+/*
+ * For a stored workflow: lays the caller's frame over the stored one, and sets a schedule's label.
+ * Call it before reading any field of `request`.
+ */
+MUST_USE bool host_apply_overlay(Host *host, Value request, Error *err);
+
+/* The source of the tenant's stored module at `path`, or null. Call it after host_narrow, and before any
+ * call. */
+Value host_stored_module(Host *host, Str path);
 
 /*
  * Narrows the grant and budget for good, by the request's `policy`, `limits`, `allowed_adapters` and
@@ -44,6 +56,13 @@ bool host_wants_context(Str adapter);
 /* Asks the broker, and waits. Fails with ERR_ADAPTER, ERR_MAX_CALLS or ERR_MAX_TIME. Never collects garbage.
  */
 MUST_USE bool host_call(Host *host, const HostCall *call, Value *result, Error *err);
+
+/*
+ * The same for several calls, with at most `at_once` under way. After one fails no more are started; those
+ * under way are waited for, and the first failure is returned.
+ */
+MUST_USE bool host_call_many(Host *host, const HostCall *calls, size_t count, size_t at_once, Value *results,
+                             Error *err);
 
 /* Calls a tool for a PTC-Lisp program. `arguments` is a map. Fails as host_call does. */
 MUST_USE bool host_call_tool(Host *host, Str name, Value arguments, Value *result, Error *err);

@@ -1,6 +1,7 @@
 /* Reading a request's restrictions. Runs in the worker. One that is malformed is refused, never skipped. */
 #include "worker/narrow.h"
 
+#include "lib/json.h"
 #include "policy/hosts.h"
 
 #include <math.h>
@@ -85,41 +86,80 @@ static bool read_http_option(Value http, const char *name, int64_t scale, int64_
            error_set(err, ERR_BAD_REQUEST, "adapters.http.%s must be a number, zero or more", name);
 }
 
-static bool read_hosts(Value names, Buf *hosts, Error *err)
+static bool expect_hosts(Value names, Error *err)
 {
-    if (!expect_names(names, "adapters.http.allow_hosts", err))
-        return false;
-    for (size_t i = 0; i < list_len(names); i++) {
-        Str name = value_str(list_at(names, i));
-        HostList trial = {{.budget = hosts->budget}};
-        bool valid = hosts_add(&trial, name, PORT_ANY, err);
+    bool valid = true;
+    for (size_t i = 0; valid && i < list_len(names); i++) {
+        HostList trial = {0};
+        valid = hosts_add(&trial, value_str(list_at(names, i)), PORT_ANY, err);
         buf_free(&trial.rules);
-        if (!valid)
-            return false;
-        buf_add(hosts, name);
-        buf_add_char(hosts, ',');
-        if (hosts->len > NARROW_HOSTS_MAX_BYTES)
-            return error_set(err, ERR_BAD_REQUEST, "adapters.http.allow_hosts is longer than %zu bytes",
-                             NARROW_HOSTS_MAX_BYTES);
     }
-    return true;
+    return valid;
 }
 
-static bool read_adapters(Value adapters, Narrowing *narrowing, Buf *hosts, Error *err)
+/* The options that the broker and the helper act on. A path or an endpoint is never one of them. */
+static const struct {
+    const char *adapter, *name;
+    ValueType type;
+} passed_options[] = {
+    {"http", "allow_hosts", VALUE_LIST},    {"sqlite", "allow_write", VALUE_BOOL},
+    {"sqlite", "allow_tables", VALUE_LIST}, {"sqlite", "timeout_s", VALUE_FLOAT},
+    {"fs", "allow_delete", VALUE_BOOL},     {"fs", "allow_extensions", VALUE_LIST},
+    {"fs", "max_read_bytes", VALUE_FLOAT},  {"fs", "max_write_bytes", VALUE_FLOAT},
+};
+
+static bool expect_option(Value value, ValueType type, const char *name, Error *err)
 {
+    int64_t amount = 0;
+    if (type == VALUE_FLOAT)
+        return (value.type != VALUE_LONG_INT && read_amount(value, 1, &amount) && amount >= 0) ||
+               error_set(err, ERR_BAD_REQUEST, "%s must be a number, zero or more", name);
+    return type == VALUE_LIST ? expect_names(value, name, err) : expect(value, type, name, err);
+}
+
+/* An adapter that the request mentions at all gets an object, and with it AINL's cautious defaults. */
+static bool collect_options(Heap *heap, Value adapters, Value options, Error *err)
+{
+    AdapterSet enabled = adapters_named(map_get(adapters, STR("enable")));
+    for (size_t i = 0; i < COUNT_OF(passed_options); i++) {
+        Str adapter = str_from(passed_options[i].adapter);
+        Value given = map_get(adapters, adapter);
+        Value value = map_get(given, str_from(passed_options[i].name));
+        if (!expect(given, VALUE_MAP, adapter.ptr, err) ||
+            (value.type != VALUE_NULL &&
+             !expect_option(value, passed_options[i].type, passed_options[i].name, err)))
+            return false;
+        if ((given.type == VALUE_MAP || enabled & catalog_bit(catalog_find(adapter))) &&
+            !map_find(options, adapter))
+            map_set_c(heap, options, adapter.ptr, value_map(heap, 0));
+        if (value.type != VALUE_NULL)
+            map_set_c(heap, map_get(options, adapter), passed_options[i].name, value);
+    }
+    return expect_hosts(map_get(map_get(options, STR("http")), STR("allow_hosts")), err);
+}
+
+static bool read_adapters(Heap *heap, Value adapters, Narrowing *narrowing, Buf *options_json, Error *err)
+{
+    if (adapters.type != VALUE_MAP)
+        return expect(adapters, VALUE_MAP, "adapters", err);
     Value enable = map_get(adapters, STR("enable"));
     Value http = map_get(adapters, STR("http"));
-    if (!expect(adapters, VALUE_MAP, "adapters", err) || !expect_names(enable, "adapters.enable", err) ||
-        !expect(http, VALUE_MAP, "adapters.http", err))
+    http = http.type == VALUE_NULL ? map_get(map_get(adapters, STR("bridge")), STR("http")) : http;
+    Value options = value_map(heap, 0);
+    for (AdapterId id = 0; enable.type == VALUE_LIST && id < ADAPTER_PROVIDED_COUNT; id++)
+        if (catalog_at(id)->on_request)
+            narrowing->grant.enabled &= adapters_named(enable) | ~catalog_bit_of(id);
+    if (!expect_names(enable, "adapters.enable", err) || !collect_options(heap, adapters, options, err) ||
+        !read_http_option(http, "timeout_s", 1000, &narrowing->http_timeout_ms, err) ||
+        !read_http_option(http, "max_response_bytes", 1, &narrowing->http_max_response_bytes, err))
         return false;
-    if (enable.type == VALUE_LIST)
-        narrowing->grant.enabled &= adapters_named(enable) | ~catalog_bit(catalog_at(ADAPTER_HTTP));
-    return read_http_option(http, "timeout_s", 1000, &narrowing->http_timeout_ms, err) &&
-           read_http_option(http, "max_response_bytes", 1, &narrowing->http_max_response_bytes, err) &&
-           read_hosts(map_get(http, STR("allow_hosts")), hosts, err);
+    return (json_write(options_json, options, JSON_NON_FINITE, err) &&
+            options_json->len <= OPTIONS_MAX_BYTES) ||
+           error_set(err, ERR_BAD_REQUEST, "the options in `adapters` are longer than %zu bytes",
+                     OPTIONS_MAX_BYTES);
 }
 
-bool narrow_read(Value request, Narrowing *narrowing, Buf *hosts, Error *err)
+bool narrow_read(Heap *heap, Value request, Narrowing *narrowing, Buf *options, Error *err)
 {
     Value allowed = map_get(request, STR("allowed_adapters"));
     if (!expect_names(allowed, "allowed_adapters", err))
@@ -128,5 +168,5 @@ bool narrow_read(Value request, Narrowing *narrowing, Buf *hosts, Error *err)
         narrowing->grant.allowed = adapters_named(allowed);
     return read_policy(map_get(request, STR("policy")), &narrowing->grant, err) &&
            read_limits(map_get(request, STR("limits")), &narrowing->grant, err) &&
-           read_adapters(map_get(request, STR("adapters")), narrowing, hosts, err);
+           read_adapters(heap, map_get(request, STR("adapters")), narrowing, options, err);
 }

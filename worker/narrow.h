@@ -6,7 +6,7 @@
 #include "messages/protocol.h"
 
 /*
- * Reads `policy`, `limits`, `allowed_adapters` and `adapters` into `narrowing`, and the hosts of
- * `adapters.http.allow_hosts` into `hosts`, between commas. Fails with ERR_BAD_REQUEST.
+ * Reads `policy`, `limits`, `allowed_adapters` and `adapters` into `narrowing`, and writes each adapter's
+ * other options to `options` as JSON. Fails with ERR_BAD_REQUEST.
  */
-MUST_USE bool narrow_read(Value request, Narrowing *narrowing, Buf *hosts, Error *err);
+MUST_USE bool narrow_read(Heap *heap, Value request, Narrowing *narrowing, Buf *options, Error *err);

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <sys/pidfd.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -88,9 +89,13 @@ static void reap(Zygote *zygote)
     if (read(zygote->child_signals, signals, sizeof signals) < 0)
         return;
     int status = 0;
-    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0; zygote->living--) {
-        send_or_exit(zygote->gateway,
-                     &(Message){.type = MSG_EXITED, .head.status = {.id = pid, .status = status}});
+    struct rusage used;
+    for (pid_t pid; (pid = wait4(-1, &status, WNOHANG, &used)) > 0; zygote->living--) {
+        int64_t cpu_us = (used.ru_utime.tv_sec + used.ru_stime.tv_sec) * 1000000 + used.ru_utime.tv_usec +
+                         used.ru_stime.tv_usec;
+        send_or_exit(
+            zygote->gateway,
+            &(Message){.type = MSG_EXITED, .head.status = {.id = pid, .status = status, .cpu_us = cpu_us}});
         int number = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
         if (number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGSYS ||
             number == SIGTRAP)

@@ -144,8 +144,8 @@ static bool collect_headers(Attempt *attempt, Error *err)
             text_format("Content-Type: %s", attempt->content_type ? attempt->content_type : "");
         headers_append(&attempt->headers, line);
     }
-    return !attempt->with_secrets || secrets_add(&attempt->transfer.outlet->secrets, &attempt->target->origin,
-                                                 attempt->header_lines, &attempt->headers, err);
+    return !attempt->secrets || secrets_add(attempt->secrets, &attempt->target->origin, attempt->header_lines,
+                                            &attempt->headers, err);
 }
 
 /* The handle is new each time, so no cookie, credential or option is carried from one request to the next. */

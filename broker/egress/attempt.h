@@ -11,7 +11,7 @@ typedef struct {
     const Buf *networks; /* Where a name may lead besides public addresses. NULL: anywhere. */
     HttpVerb verb;
     const Buf *header_lines;
-    bool with_secrets;
+    const Secrets *secrets;   /* Or NULL. */
     const char *content_type; /* NULL if there is no body. */
     Str request_body;
     int64_t timeout_ms;

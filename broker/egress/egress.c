@@ -165,6 +165,7 @@ Egress *egress_new(struct event_base *loop, const Settings *settings)
         curl_multi_setopt(egress->multi, CURLMOPT_MAXCONNECTS, (long)CONNECTIONS_KEPT))
         fatal("cannot set up libcurl");
     endpoints_prepare(settings);
+    secrets_load(&egress->model_key, json_object_object_get(json_object_object_get(own, "llm"), "secrets"));
     open_outlets(egress, json_object_object_get(own, "secrets"));
     return egress;
 }

@@ -24,7 +24,8 @@ typedef struct Egress {
     CURLM *multi;
     struct event *timer;
     Outlet *outlets; /* In the order of settings->tenants. */
-    Str ca_bundle;   /* The operator's, or empty for the system's. */
+    Secrets model_key;
+    Str ca_bundle; /* The operator's, or empty for the system's. */
     Address listener;
     int listener_port; /* Zero for a Unix socket. */
 } Egress;

@@ -16,6 +16,7 @@ typedef struct {
     OpenCall *open;
     HttpDone *done;
     Outlet *outlet;
+    const Secrets *secrets;
     Target target;
     HttpVerb verb;
     Buf header_lines, body;
@@ -56,11 +57,12 @@ PRINTF_LIKE(3, 4) static void give_up(Fetch *fetch, CallStatus outcome, const ch
 
 static bool is_listed(const Fetch *fetch)
 {
-    const Session *session = fetch->open->session;
     const Origin *origin = &fetch->target.origin;
-    return hosts_allow(&session->tenant->hosts, &origin->host, origin->port) &&
-           (hosts_empty(&session->narrowed_hosts) ||
-            hosts_allow(&session->narrowed_hosts, &origin->host, origin->port));
+    for (const Session *session = fetch->open->session; session; session = session->parent)
+        if (!hosts_empty(&session->narrowed_hosts) &&
+            !hosts_allow(&session->narrowed_hosts, &origin->host, origin->port))
+            return false;
+    return hosts_allow(&fetch->open->call.tenant->hosts, &origin->host, origin->port);
 }
 
 static void on_attempt_done(Transfer *transfer, CURLcode result);
@@ -75,7 +77,7 @@ static void try_now(Fetch *fetch)
         .networks = fetch->operators ? NULL : &fetch->open->session->tenant->networks,
         .verb = fetch->verb,
         .header_lines = &fetch->header_lines,
-        .with_secrets = !fetch->left_origin,
+        .secrets = fetch->left_origin ? NULL : fetch->secrets,
         .content_type = fetch->content_type,
         .request_body = buf_str(&fetch->body),
         .timeout_ms = fetch->deadline_ms - now_ms(),
@@ -168,8 +170,8 @@ static void on_response(Fetch *fetch)
     char *location = NULL;
     curl_easy_getinfo(attempt->transfer.easy, CURLINFO_RESPONSE_CODE, &status);
     curl_easy_getinfo(attempt->transfer.easy, CURLINFO_REDIRECT_URL, &location);
-    if (secrets_found_in(&fetch->outlet->secrets, origin, buf_str(&attempt->raw_headers)) ||
-        secrets_found_in(&fetch->outlet->secrets, origin, buf_str(&attempt->body)))
+    if (secrets_found_in(fetch->secrets, origin, buf_str(&attempt->raw_headers)) ||
+        secrets_found_in(fetch->secrets, origin, buf_str(&attempt->body)))
         give_up(fetch, CALL_DENIED, "http response withheld: %s sent back a secret", origin->host.text);
     else if (location && ((status >= 301 && status <= 303) || status == 307 || status == 308))
         follow(fetch, status, location);
@@ -222,6 +224,7 @@ void call_http(Call *call, const HttpRequest *request, HttpDone *done)
         .open = open,
         .done = done,
         .outlet = outlet,
+        .secrets = request->to_model ? &broker->egress->model_key : &outlet->secrets,
         .verb = request->verb,
         .body.budget = &outlet->buffers,
         .content_type = request->content_type,

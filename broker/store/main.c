@@ -3,43 +3,13 @@
  * folder and has no network. Requests that arrive together share one transaction, and none is answered
  * before that transaction is on disk.
  */
-#include "broker/store/operation.h"
+#include "broker/store/operations.h"
 #include "confine/confine.h"
 #include "confine/filter.h"
 #include "lib/log.h"
 #include "messages/child.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <sys/mman.h>
-
-static const SyscallRule store_rules[] = {
-    ALLOW(openat),
-    ALLOW(pwrite64),
-    ALLOW(fsync),
-    ALLOW(fdatasync),
-    ALLOW(ftruncate),
-    ALLOW(unlink),
-    ALLOW(unlinkat),
-    ALLOW(fchmod),
-    ALLOW(geteuid),
-    ALLOW(getpid),
-    ALLOW_IF(fcntl, ARG_IS(1, F_GETLK)),
-    ALLOW_IF(fcntl, ARG_IS(1, F_SETLK)),
-    ALLOW_IF(mmap, ARG_MASKED(2, PROT_EXEC, 0), ARG_IS(3, MAP_SHARED)), /* The write-ahead log's index. */
-    REFUSE(fchown, EPERM),
-    {0},
-};
-
-static const struct {
-    const char *kinds; /* Of its fields, the tenant first. */
-    OperationHandler *run;
-} operations[STORE_OPERATION_COUNT] = {
-    [STORE_QUEUE_PUT] = {"tntt", queue_put},
-    [STORE_QUEUE_GET] = {"ttn", queue_get},
-    [STORE_QUEUE_ACK] = {"ttt", queue_ack},
-    [STORE_QUEUE_LEN] = {"tt", queue_len},
-};
 
 typedef struct Store Store;
 
@@ -79,11 +49,16 @@ static void commit(Store *store)
         AUTO_FREE Answer *answer = STAILQ_FIRST(&store->answers);
         STAILQ_REMOVE_HEAD(&store->answers, link);
         Message message = {.type = MSG_STORE_RESULT,
-                           .head.number = durable ? answer->status : CALL_FAILED,
+                           .head.number = durable ? answer->status : CALL_UNAVAILABLE,
                            .body = durable ? buf_str(&answer->text) : str_from(err.message)};
-        /* Answers are matched by their order, so none may be skipped. */
         if (answer->text.failed ||
-            (answer->client->channel && !channel_send(answer->client->channel, &message) && errno != EPIPE))
+            channel_backlog_bytes(answer->client->channel) > CHANNEL_BACKLOG_MAX_BYTES / 2)
+            message = (Message){
+                .type = MSG_STORE_RESULT,
+                .head.number = CALL_UNAVAILABLE,
+                .body = STR("the store is too busy to answer; the operation may have taken effect")};
+        /* Answers are matched by their order, so none may be skipped. */
+        if (answer->client->channel && !channel_send(answer->client->channel, &message) && errno != EPIPE)
             fatal("cannot send an answer");
         buf_free(&answer->text);
     }
@@ -100,10 +75,9 @@ static bool on_request(void *owner, Message *message)
 {
     Client *client = owner;
     Store *store = client->store;
-    int64_t number = message->head.number;
+    const OperationRow *row = operation_row(message->head.number, (Role)(client - store->clients));
     Field fields[FIELDS_MAX];
-    if (number < 0 || number >= STORE_OPERATION_COUNT ||
-        !fields_read(message->body, operations[number].kinds, fields))
+    if (!row || !fields_read(message->body, row->kinds, fields))
         return false;
     if (STAILQ_EMPTY(&store->answers)) {
         database_begin(store->database);
@@ -111,8 +85,7 @@ static bool on_request(void *owner, Message *message)
     }
     Answer *answer = must(calloc(1, sizeof *answer));
     answer->client = client;
-    answer->status = operations[number].run(
-        &(Operation){store->database, fields[0], fields + 1, unix_ms(), &answer->text});
+    answer->status = row->run(&(Operation){store->database, fields[0], fields + 1, unix_ms(), &answer->text});
     STAILQ_INSERT_TAIL(&store->answers, answer, link);
     store->batch_bytes += message->body.len + answer->text.len;
     if (++store->batch_count >= BATCH_MAX || store->batch_bytes >= BATCH_MAX_BYTES)
@@ -155,8 +128,8 @@ int main(int argc, char **argv)
     confine_enter(&(Confinement){
         .layers = layers,
         .files.keeps_working_folder = true,
-        .syscalls =
-            (const SyscallRule *[]){filter_base, filter_event_loop, filter_file_reading, store_rules, NULL},
+        .syscalls = (const SyscallRule *[]){filter_base, filter_event_loop, filter_file_reading,
+                                            filter_file_writing, NULL},
     });
     store.database = database_open();
     child_ready();

@@ -1,8 +1,8 @@
 /*
- * Durable queues (declared in operation.h). Runs in the store. A message stays until it is acknowledged;
+ * Durable queues (declared in operations.h). Runs in the store. A message stays until it is acknowledged;
  * taking it only hides it for a while, under a receipt that the next taking replaces.
  */
-#include "broker/store/operation.h"
+#include "broker/store/operations.h"
 
 #include "lib/uuid.h"
 

@@ -2,15 +2,15 @@
  */
 #include "broker/store/database.h"
 
-#include "broker/store/schema.h"
+#include "lib/embedded.h"
 #include "lib/files.h"
-
-#include <sqlite3.h>
-#include <stdio.h>
+#include "lib/sqlite_open.h"
 
 #define FILE_NAME "store.db"
 
-enum { STATEMENTS_MAX = 128, BUSY_WAIT_MS = 10000 };
+extern const EmbeddedFile embedded_schema[]; /* Step N takes a store from format N to format N + 1. */
+
+enum { STATEMENTS_MAX = 128 };
 
 struct Database {
     sqlite3 *handle;
@@ -87,6 +87,11 @@ Str database_text(Database *database, int column)
     return text ? (Str){text, (size_t)sqlite3_column_bytes(database->current, column)} : STR("");
 }
 
+bool database_is_null(Database *database, int column)
+{
+    return sqlite3_column_type(database->current, column) == SQLITE_NULL;
+}
+
 int64_t database_number(Database *database, int column)
 {
     return sqlite3_column_int64(database->current, column);
@@ -117,6 +122,9 @@ static void execute(Database *database, const char *sql)
 
 static void migrate(Database *database)
 {
+    size_t schema_step_count = 0;
+    while (embedded_schema[schema_step_count].path)
+        schema_step_count++;
     execute(database, "BEGIN IMMEDIATE");
     size_t format = database_query(database, "PRAGMA user_version", NULL, 0)
                         ? (size_t)database_number(database, 0)
@@ -126,40 +134,17 @@ static void migrate(Database *database)
               schema_step_count);
     for (; format < schema_step_count; format++) {
         AUTO_FREE char *record = text_format("PRAGMA user_version = %zu", format + 1);
-        execute(database, schema_steps[format]);
+        execute(database, embedded_schema[format].contents.ptr);
         execute(database, record);
     }
     execute(database, "COMMIT");
 }
 
-/* Our uid may have no right to walk the path to our working folder, so SQLite must not make the name
- * absolute. */
-static int keep_relative(sqlite3_vfs *vfs, const char *name, int size, char *out)
-{
-    (void)vfs;
-    return snprintf(out, (size_t)size, "./%s", name) < size ? SQLITE_OK : SQLITE_CANTOPEN;
-}
-
 Database *database_open(void)
 {
-    static sqlite3_vfs vfs;
-    vfs = *sqlite3_vfs_find("unix");
-    vfs.zName = "relative";
-    vfs.xFullPathname = keep_relative;
-    sqlite3_vfs_register(&vfs, false);
-
     Database *database = must(calloc(1, sizeof *database));
-    if (!check(database,
-               sqlite3_open_v2(FILE_NAME, &database->handle,
-                               SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, vfs.zName)))
-        fatal("%s", database->failure.message);
-    sqlite3_busy_timeout(database->handle, BUSY_WAIT_MS);
-    /* Two stores that start together race to set the journal mode, and SQLite does not wait for that lock. */
-    for (int waited_ms = 0;
-         waited_ms < BUSY_WAIT_MS &&
-         sqlite3_exec(database->handle, "PRAGMA journal_mode = WAL", NULL, NULL, NULL) == SQLITE_BUSY;)
-        waited_ms += sqlite3_sleep(5);
-    execute(database, "PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY");
+    database->handle = sqlite_open_here(FILE_NAME, "");
+    execute(database, "PRAGMA wal_autocheckpoint = 4000");
     migrate(database);
     return database;
 }

@@ -163,8 +163,9 @@ static noreturn void attack_broker(Str how, Str rest)
 {
     if (str_is(how, "widened")) {
         Narrowing everything = narrowing_default();
-        say(CONTROL_FD,
-            (Message){.type = MSG_NARROW, .head.narrowing = everything, .body = STR("127.0.0.1:*")});
+        say(CONTROL_FD, (Message){.type = MSG_NARROW,
+                                  .head.narrowing = everything,
+                                  .body = STR("{\"http\":{\"allow_hosts\":[\"127.0.0.1:*\"]}}")});
     }
     int broker = open_broker();
     if (str_is(how, "oversized"))
@@ -219,7 +220,7 @@ static void hostile_main(void)
     if (!wire_receive(CONTROL_FD, &message, &storage))
         _exit(1);
     run = message.head.run;
-    Str rest = str_slice(message.body, 0, message.body.len - (size_t)run.env_bytes);
+    Str rest = str_slice(message.body, 0, message.body.len - (size_t)run.context_bytes);
     Str what = str_cut(&rest, ' ');
     Str how = str_cut(&rest, ' ');
     if (str_is(what, "syscall"))

@@ -1,0 +1,134 @@
+/*
+ * Deciding whether a call is made. Runs in the broker. This is the check that counts: the worker's own,
+ * however early and complete, is only a courtesy to the author.
+ */
+#include "broker/broker.h"
+
+#include "adapters/adapters.h"
+
+/* What PTC-Lisp calls, and all that it can. It is no verb of the catalog, so AINL cannot. */
+static const Verb tool_verb = {"TOOL", EFFECT_IO_WRITE, 2};
+
+/* A tool call counts against every PTC-Lisp program that it lies beneath. */
+static bool spend_tool_call(Session *session)
+{
+    for (const Session *above = session; above; above = above->parent)
+        if (above->tool_calls >= above->grant.limits[LIMIT_SUBAGENT_BUDGET] && above->is_lisp)
+            return false;
+    for (Session *above = session; above; above = above->parent)
+        above->tool_calls++;
+    return true;
+}
+
+/* On refusal it has ended the call. */
+static bool admit(OpenCall *open, const CallHead *head)
+{
+    Session *session = open->session;
+    Call *call = &open->call;
+    Use use = {HEAD_TEXT(head->adapter), open->verb ? open->verb->effect : EFFECT_IO_WRITE};
+    Error err;
+    if (now_ms() > session->deadline_ms)
+        call_fail(call, CALL_OVER_TIME, "max_time_ms exceeded");
+    else if (session->root->calls_made++ >= session->root->grant.limits[LIMIT_ADAPTER_CALLS])
+        call_fail(call, CALL_OVER_COUNT, "max_adapter_calls exceeded");
+    else if (!grant_admits(&session->grant, use, &err))
+        call_fail(call, CALL_DENIED, "%s", err.message);
+    else if (!open->verb || !adapter_start_of(call->adapter))
+        call_fail(call, CALL_BAD_ARGUMENTS, "%.*s has no verb '%.*s'", STR_ARG(use.adapter),
+                  STR_ARG(HEAD_TEXT(head->verb)));
+    else if (call->adapter->tier == TIER_LOCAL_STATE && !session->broker->has_store)
+        call_fail(call, CALL_DENIED, "adapter not registered: %s (the service runs with --no-store)",
+                  call->adapter->name);
+    else if (session->is_lisp && !spend_tool_call(session))
+        call_fail(call, CALL_DENIED, "subagent_budget exceeded: no more tool calls are allowed");
+    else
+        return true;
+    return false;
+}
+
+static void start(OpenCall *open, Str body);
+
+static void on_effect_recorded(Call *call, Str json)
+{
+    (void)json;
+    AUTO_BUF Buf body = call->kept;
+    call->kept = (Buf){0};
+    open_call_of(call)->session->root->job_claim[0] = '\0';
+    start(open_call_of(call), buf_str(&body));
+}
+
+/* A job's first effect waits until the store knows of it, so that no crash can make the job look untouched.
+ */
+static void record_effect_first(OpenCall *open, Str body)
+{
+    const Session *root = open->session->root;
+    buf_add(&open->call.kept, body);
+    call_store(&open->call, STORE_JOB_EFFECT,
+               FIELDS(FIELD_TEXT(str_from(root->trace_id)), FIELD_TEXT(str_from(root->job_claim))),
+               on_effect_recorded);
+}
+
+static void start(OpenCall *open, Str body)
+{
+    Call *call = &open->call;
+    bool is_tool = open->session->is_lisp;
+    CLEANUP(scratch_free) Scratch scratch;
+    scratch_init(&scratch);
+    Value parts;
+    Error err;
+    if (!json_read(&scratch.heap, body, &parts, &err)) {
+        call_fail(call, CALL_BAD_ARGUMENTS, "the call cannot be read: %s", err.message);
+        return;
+    }
+    call->heap = &scratch.heap;
+    call->args = list_at(parts, 0);
+    call->context = list_at(parts, 1);
+    call->verb = is_tool ? PTC_RUN : (unsigned)(open->verb - call->adapter->verbs);
+    for (const Session *above = open->session; above;
+         above = above->parent) /* The outermost run's options win. */
+        if (map_find(above->options, str_from(call->adapter->name)))
+            call->options = map_get(above->options, str_from(call->adapter->name));
+    if (list_len(call->args) < open->verb->min_args)
+        call_fail(call, CALL_BAD_ARGUMENTS, "%s.%s needs at least %d argument(s)", call->adapter->name,
+                  open->verb->name, open->verb->min_args);
+    else if (open->session->root->job_claim[0] && adapter_has_effect(call, is_tool))
+        record_effect_first(open, body);
+    else
+        (is_tool ? tool_start : adapter_start_of(call->adapter))(call);
+}
+
+static const Verb *find_verb(const Session *session, const Adapter *adapter, Str name)
+{
+    if (!adapter)
+        return NULL;
+    if (session->is_lisp)
+        return catalog_id(adapter) == ADAPTER_PTC_RUNNER && str_is(name, tool_verb.name) ? &tool_verb : NULL;
+    return catalog_verb(adapter, name);
+}
+
+void call_begin(Session *session, const CallHead *head, Str body)
+{
+    const Adapter *adapter = catalog_find(HEAD_TEXT(head->adapter));
+    OpenCall *open = must(malloc(sizeof *open));
+    *open = (OpenCall){
+        .call =
+            {
+                .tenant = session->tenant,
+                .adapter = adapter,
+                .settings = settings_get(&session->broker->settings, "broker"),
+                .narrowing = &session->narrowing,
+                .grant = &session->grant,
+                .memory_counts = &session->memory_counts,
+                .author_retries = head->author_retries,
+            },
+        .session = session,
+        .id = head->id,
+        .started_us = now_us(),
+        .verb = find_verb(session, adapter, HEAD_TEXT(head->verb)),
+    };
+    LIST_INSERT_HEAD(&session->calls, open, link);
+    session->calls_open++;
+    session->root->call_bytes += (int64_t)body.len;
+    if (admit(open, head))
+        start(open, body);
+}

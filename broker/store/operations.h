@@ -1,0 +1,63 @@
+/* The store's logic: one handler for each StoreOperation, and what they share. */
+#pragma once
+
+#include "broker/store/database.h"
+
+typedef struct {
+    Database *database;
+    Field tenant;        /* Every statement selects on it, or on a position that such a statement gave. */
+    const Field *fields; /* Those after the tenant. */
+    int64_t now_ms;      /* Unix time. */
+    Buf *reply;          /* The answer, or a sentence if the status is not CALL_OK. */
+} Operation;
+
+/* An operation that refuses has changed nothing: others share its transaction. */
+typedef CallStatus OperationHandler(const Operation *operation);
+
+typedef struct {
+    const char *kinds; /* Of its fields, the tenant first. */
+    OperationHandler *run;
+    Role client;
+} OperationRow;
+
+/* NULL if there is no such operation, or it is not that client's to ask for. */
+const OperationRow *operation_row(int64_t number, Role client);
+
+static inline CallStatus operation_answer(const Operation *operation, CallStatus status, const char *text)
+{
+    buf_add_c(operation->reply, text);
+    return status;
+}
+
+/* Adds a comma unless a list has only just been opened. */
+static inline void operation_separate(const Operation *operation)
+{
+    buf_add_c(operation->reply, str_ends(buf_str(operation->reply), "[") ? "" : ",");
+}
+
+/* What a row costs against a quota beyond its text: about what it and its index entries take on disk. */
+enum { ROW_OVERHEAD_BYTES = 256 };
+
+/* The overhead, and the text of these fields. */
+int64_t usage_cost(const Field *fields, size_t count);
+
+/* Counts `bytes` more as the tenant's, or fewer if negative. False, with the reply set, if that passes
+ * `quota`. */
+MUST_USE bool usage_charge(const Operation *operation, int64_t bytes, int64_t quota);
+void usage_refund(const Operation *operation, int64_t bytes);
+
+/* Runs `deletion`, whose $1 is now and which returns tenant and bytes, a bounded number of times. */
+void usage_expire(const Operation *operation, const char *deletion);
+
+OperationHandler usage_add, usage_folder;
+OperationHandler queue_put, queue_get, queue_ack, queue_len;
+OperationHandler cache_get, cache_set, cache_delete;
+OperationHandler memory_put, memory_append, memory_get, memory_delete, memory_list, memory_prune;
+OperationHandler job_add, job_claim, job_effect, job_finish, job_abandon, job_recover, job_cancel;
+OperationHandler job_get, job_list, job_delete;
+OperationHandler stored_put, stored_get, stored_list, stored_delete, token_set, token_find;
+OperationHandler schedules_tick, schedules_fire;
+
+/* Makes the workflow's schedules those of `wanted`, a run of fields. One that stays keeps its next tick. */
+MUST_USE bool schedules_check(const Operation *operation, Str wanted);
+void schedules_replace(const Operation *operation, Field workflow, Str wanted);

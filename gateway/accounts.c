@@ -1,0 +1,132 @@
+/* Accounts. Runs in the gateway. Tokens are known only by their digests, so a lookup's timing tells nothing
+ * of one. */
+#include "gateway/accounts.h"
+
+#include "gateway/store_link.h"
+#include "lib/digest.h"
+
+#include <math.h>
+
+#define ACCOUNT_BUFFERS_MAX_BYTES (256 * MIB)
+
+static Buf context_of(const Tenant *tenant)
+{
+    AUTO_JSON json_object *context = document_new();
+    document_set(context, "env", json_object_get(tenant->env));
+    document_set(context, "tools", json_object_new_array());
+    json_object_object_foreach (tenant->tools, name, tool) {
+        (void)tool;
+        document_append_text(context, "tools", str_from(name));
+    }
+    Buf text = {0};
+    buf_add(&text, document_text(context));
+    return text;
+}
+
+static void open_account(Gateway *gateway, size_t index)
+{
+    const Tenant *tenant = &gateway->settings.tenants[index];
+    Account *account = &gateway->accounts[index];
+    *account = (Account){.gateway = gateway,
+                         .tenant = tenant,
+                         .context = context_of(tenant),
+                         .buffers = budget_of_bytes(ACCOUNT_BUFFERS_MAX_BYTES),
+                         .rate_allowance = INFINITY,
+                         .may_have_jobs = true};
+    account->buffers.parent = &gateway->buffers;
+    for (int64_t depth = 0; depth <= RUN_DEPTH_MAX; depth++) {
+        account->lanes[depth] = (Lane){.account = account, .depth = depth};
+        TAILQ_INIT(&account->lanes[depth].queue);
+    }
+    const Str *digests = (const Str *)tenant->token_digests.ptr;
+    for (size_t i = 0; i < tenant->token_digests.len / sizeof *digests; i++)
+        document_set_int(gateway->token_owners, digests[i].ptr, (int64_t)index);
+}
+
+void accounts_open(Gateway *gateway)
+{
+    gateway->token_owners = document_new();
+    gateway->accounts = must(calloc(gateway->settings.tenant_count + 1, sizeof(Account)));
+    for (size_t i = 0; i < gateway->settings.tenant_count; i++)
+        open_account(gateway, i);
+}
+
+Account *account_by_token(const Gateway *gateway, Str token)
+{
+    json_object *index = json_object_object_get(gateway->token_owners, sha256_of(token, STR("")).hex);
+    return index && token.len ? &gateway->accounts[json_object_get_int64(index)] : NULL;
+}
+
+Account *account_by_data_key(const Gateway *gateway, Str key)
+{
+    Str rest = key;
+    const Tenant *tenant = settings_tenant(&gateway->settings, str_cut(&rest, '.'));
+    return tenant && str_is(key, tenant->data_key) ? &gateway->accounts[tenant - gateway->settings.tenants]
+                                                   : NULL;
+}
+
+/* A bucket that holds one second's worth. */
+bool account_admit_rate(Exchange *exchange)
+{
+    Account *account = exchange->account;
+    double rate = (double)account->tenant->quotas[QUOTA_RUNS_PER_SECOND];
+    int64_t now = now_us();
+    account->rate_allowance =
+        fmin(account->rate_allowance + rate * (double)(now - account->rate_checked_us) / 1e6, rate);
+    account->rate_checked_us = now;
+    if (account->rate_allowance < 1) {
+        exchange_refuse(exchange,
+                        (Refusal){429, "RATE_LIMITED", "This tenant has used its runs_per_second quota"});
+        return false;
+    }
+    account->rate_allowance--;
+    return true;
+}
+
+/* What is sent is forgotten even if the store then fails: usage may be lost in a crash, but is never doubled.
+ */
+static bool save_usage(Account *account, StoreDone *done, void *context)
+{
+    Consumption usage = account->usage;
+    bool sent = store_ask(&account->gateway->store, account->tenant->data_key, STORE_USAGE,
+                          FIELDS(FIELD_NUMBER(usage.runs), FIELD_NUMBER(usage.cpu_us),
+                                 FIELD_NUMBER(usage.calls), FIELD_NUMBER(usage.call_bytes)),
+                          done, context);
+    if (sent)
+        account->usage = (Consumption){0};
+    return sent;
+}
+
+void accounts_save_usage(Gateway *gateway)
+{
+    for (Account *account = gateway->accounts; account->tenant; account++)
+        if (account->usage.runs || account->usage.cpu_us || account->usage.calls)
+            save_usage(account, NULL, NULL);
+}
+
+static void on_totals(void *context, CallStatus status, Str totals)
+{
+    Exchange *exchange = context;
+    const Account *account = exchange->account;
+    Error err;
+    AUTO_JSON json_object *reply = status == CALL_OK ? document_parse(totals, &err) : NULL;
+    if (!reply) {
+        exchange_refuse_for(exchange, CALL_UNAVAILABLE, totals);
+        return;
+    }
+    document_set_text(reply, "tenant", str_from(account->tenant->name));
+    document_set_int(reply, "running", account->lanes[0].running);
+    document_set_int(reply, "waiting", account->lanes[0].waiting);
+    json_object *quotas = document_set(reply, "quota", document_new());
+    for (Quota quota = 0; quota < QUOTA_COUNT; quota++)
+        if (account->tenant->quotas[quota] != LIMIT_NONE)
+            document_set_int(quotas, quota_names[quota], account->tenant->quotas[quota]);
+    exchange_reply(exchange, 200, document_text(reply));
+}
+
+void account_route_usage(Exchange *exchange, Str name)
+{
+    (void)name;
+    if (!save_usage(exchange->account, on_totals, exchange))
+        exchange_refuse(exchange, store_absence(exchange->gateway));
+}

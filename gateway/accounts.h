@@ -1,0 +1,18 @@
+/* The tenants' accounts: finding one, its rate, and its usage. */
+#pragma once
+
+#include "gateway/routes.h"
+
+void accounts_open(Gateway *gateway);
+
+/* Each gives NULL if there is none. */
+Account *account_by_token(const Gateway *gateway, Str token);
+Account *account_by_data_key(const Gateway *gateway, Str key);
+
+/* Counts one run against runs_per_second. False, having refused the request, if there is no room for it. */
+MUST_USE bool account_admit_rate(Exchange *exchange);
+
+/* Adds what each account has used to the store's totals. */
+void accounts_save_usage(Gateway *gateway);
+
+Route account_route_usage;

@@ -1,0 +1,11 @@
+/* The endpoints that a worker answers. */
+#pragma once
+
+#include "gateway/routes.h"
+#include "gateway/run.h"
+
+Route run_route_run, run_route_validate, run_route_compile, run_route_capabilities, run_route_ptc,
+    run_route_ptc_health;
+
+/* A RunDone whose context is the exchange: the run's reply is the reply. */
+RunDone exchange_relay_run;

@@ -1,0 +1,32 @@
+/* Times as text. Runs in the broker and the store; what is read is a tenant's. */
+#include "lib/timestamp.h"
+
+#include <ctype.h>
+
+void timestamp_write(Buf *out, int64_t at_ms)
+{
+    struct tm time;
+    char text[32] = "";
+    if (gmtime_r(&(time_t){at_ms / 1000}, &time))
+        strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%S", &time);
+    buf_printf(out, "\"%s.%03d000+00:00\"", text, (int)(at_ms % 1000));
+}
+
+bool timestamp_read(Str text, int64_t *at_ms)
+{
+    char terminated[64];
+    struct tm time = {0};
+    const char *rest =
+        str_to_c(text, terminated, sizeof terminated) ? strptime(terminated, "%Y-%m-%d", &time) : NULL;
+    if (rest && (*rest == 'T' || *rest == ' '))
+        rest = strptime(rest + 1, "%H:%M:%S", &time);
+    int64_t fraction_ms = 0;
+    if (rest && *rest == '.')
+        for (int64_t place = 100; isdigit((unsigned char)*++rest); place /= 10)
+            fraction_ms += (*rest - '0') * place;
+    if (rest && *rest)
+        rest = strptime(rest, "%z", &time);
+    int64_t offset_s = time.tm_gmtoff;
+    *at_ms = (timegm(&time) - offset_s) * 1000 + fraction_ms;
+    return rest && !*rest;
+}

@@ -1,0 +1,82 @@
+/* Reading tenants' files. Runs in the supervisor. The operator writes these; a tenant never does. */
+#include "supervisor/config_tenants.h"
+
+#include "lib/files.h"
+#include "lib/json.h"
+#include "supervisor/config_files.h"
+#include "supervisor/config_secrets.h"
+
+#include <dirent.h>
+#include <errno.h>
+
+void config_tools_read(json_object *document, const char *path)
+{
+    json_object *tools = json_object_object_get(json_object_object_get(document, "ptc"), "tools");
+    if (!json_object_is_type(tools, json_type_object))
+        return;
+    json_object_object_foreach (tools, name, tool) {
+        json_object *file = json_object_object_get(tool, "file");
+        if (!file)
+            continue;
+        AUTO_BUF Buf contents = config_file_beside(path, "a tool's file", file);
+        Str json = str_without_bom(buf_str(&contents));
+        Error err;
+        if (!json_check(json, &err))
+            fatal("%s: tool %s: %s is not JSON: %s", path, name, json_object_get_string(file), err.message);
+        document_set_text(tool, "json", json);
+        json_object_object_del(tool, "file");
+    }
+}
+
+/* `owners` maps each digest seen so far to its file. */
+static void claim_tokens(json_object *owners, const Tenant *tenant, const char *path)
+{
+    const Str *digests = (const Str *)tenant->token_digests.ptr;
+    for (size_t i = 0; i < tenant->token_digests.len / sizeof *digests; i++) {
+        json_object *other = json_object_object_get(owners, digests[i].ptr);
+        if (other)
+            fatal("%s: one of its tokens is also in %s", path, json_object_get_string(other));
+        document_set_text(owners, digests[i].ptr, str_from(path));
+    }
+}
+
+static void load_tenant(Config *config, json_object *owners, const char *folder, const char *name)
+{
+    AUTO_FREE char *path = text_format("%s/%s.json", folder, name);
+    if (!name_is_plain(str_from(name)))
+        fatal("%s: a tenant's name is up to %d letters, digits, - and _", path, NAME_MAX_BYTES);
+    json_object *document =
+        document_set(json_object_object_get(config->settings, "tenants"), name, config_file_read(path));
+    CLEANUP(tenant_free) Tenant tenant = tenant_new(name);
+    config_secrets_take(config, document, path, name);
+    config_tools_read(document, path);
+    config_file_apply(&tenant, document, path);
+    claim_tokens(owners, &tenant, path);
+    document_set_text(config->data_keys, name, str_from(tenant.data_key));
+}
+
+static int is_tenant_file(const struct dirent *entry)
+{
+    return entry->d_name[0] != '.' && str_ends(str_from(entry->d_name), ".json");
+}
+
+/* By the name without ".json", which is the order that the children search in. */
+static int compare_stems(const struct dirent **a, const struct dirent **b)
+{
+    return str_compare((Str){(*a)->d_name, strlen((*a)->d_name) - strlen(".json")},
+                       (Str){(*b)->d_name, strlen((*b)->d_name) - strlen(".json")});
+}
+
+void config_tenants_load(Config *config, const char *folder)
+{
+    AUTO_JSON json_object *owners = document_new();
+    AUTO_FREE struct dirent **entries = NULL;
+    int count = scandir(folder, &entries, is_tenant_file, compare_stems);
+    if (count < 0)
+        fatal("--tenants: cannot read %s: %s", folder, strerror(errno));
+    for (int i = 0; i < count; i++) {
+        *strrchr(entries[i]->d_name, '.') = '\0';
+        load_tenant(config, owners, folder, entries[i]->d_name);
+        free(entries[i]);
+    }
+}

@@ -1,0 +1,10 @@
+/* The folder of tenants, and the parts of a configuration file that name other files. */
+#pragma once
+
+#include "supervisor/config.h"
+
+/* Reads each NAME.json in `folder` into the settings. Fatal on a mistake. */
+void config_tenants_load(Config *config, const char *folder);
+
+/* Replaces each tool's "file" with "json", that file's text. Fatal on a mistake. */
+void config_tools_read(json_object *document, const char *path);
