@@ -31,14 +31,14 @@ HOSTILE_ZYGOTE := $(HOSTILE)/libexec/ainl-supervisor/ainl-zygote
 HOSTILE_COPIES := $(filter-out $(HOSTILE_ZYGOTE) %/ainl,$(PROGRAMS:$(BUILD)/%=$(HOSTILE)/%))
 UNIT_TESTS := $(BUILD)/tests/unit
 
-.PHONY: all demo test test-programs lint install clean
+.PHONY: all demo test test-system test-programs lint install clean
 all: $(PROGRAMS)
 
 $(BIN)/ainl-supervisor: $(call objects,supervisor) $(BUILD)/obj/embedded/profiles.o $(SHARED)
 $(BIN)/ainl-supervisor: LIBS := -levent_core -ljson-c -lunistring -lcap
-$(BIN)/ainl: $(call objects,cli) $(SHARED)
-$(BIN)/ainl: LIBS := -lcurl -lunistring
-$(LIBEXEC)/ainl-gateway: $(call objects,gateway) $(SHARED)
+$(BIN)/ainl: $(call objects,cli cli/*) $(BUILD)/obj/embedded/samples.o $(SHARED)
+$(BIN)/ainl: LIBS := -lcurl -lnettle -ljson-c -lunistring
+$(LIBEXEC)/ainl-gateway: $(call objects,gateway) $(BUILD)/obj/embedded/console.o $(SHARED)
 $(LIBEXEC)/ainl-gateway: LIBS := -lmicrohttpd -lnettle -levent_core -ljson-c -lunistring $(CONFINEMENT)
 $(LIBEXEC)/ainl-broker: $(call objects,broker broker/egress adapters) $(SHARED)
 $(LIBEXEC)/ainl-broker: LIBS := -lcurl -lnettle -levent_core -ljson-c -lunistring $(CONFINEMENT)
@@ -46,8 +46,8 @@ $(LIBEXEC)/ainl-store: $(call objects,broker/store) $(BUILD)/obj/embedded/schema
 $(LIBEXEC)/ainl-store: LIBS := -lsqlite3 -levent_core -ljson-c -lunistring $(CONFINEMENT)
 $(LIBEXEC)/ainl-helper: $(call objects,helper) $(SHARED)
 $(LIBEXEC)/ainl-helper: LIBS := -lsqlite3 -lunistring $(CONFINEMENT)
-$(LIBEXEC)/ainl-zygote: $(call objects,worker worker/ainl worker/ainl/*) $(SHARED)
-$(LIBEXEC)/ainl-zygote: LIBS := -lnettle -lunistring $(CONFINEMENT)
+$(LIBEXEC)/ainl-zygote: $(call objects,worker worker/* worker/*/*) $(BUILD)/obj/embedded/modules.o $(SHARED)
+$(LIBEXEC)/ainl-zygote: LIBS := -lpcre2-8 -lgmp -lnettle -lunistring $(CONFINEMENT)
 $(LIBEXEC)/ainl-zygote $(HOSTILE_ZYGOTE): PIE := $(ZYGOTE_LINKING)
 $(HOSTILE_ZYGOTE): $(call objects,tests/hostile) $(BUILD)/obj/worker/zygote.o $(BUILD)/obj/worker/sandbox.o $(SHARED)
 $(HOSTILE_ZYGOTE): LIBS := -lunistring $(CONFINEMENT)
@@ -73,6 +73,9 @@ $(BUILD)/obj/%.o: %.c
 
 $(BUILD)/obj/embedded/profiles.o: $(wildcard profiles/*.json)
 $(BUILD)/obj/embedded/schema.o: $(wildcard broker/store/schema/*.sql)
+$(BUILD)/obj/embedded/modules.o: $(wildcard worker/modules/*/*)
+$(BUILD)/obj/embedded/console.o: $(wildcard gateway/console/*)
+$(BUILD)/obj/embedded/samples.o: $(wildcard examples/ptc/*.ainl examples/ptc/*.json cli/templates/*)
 
 $(BUILD)/obj/embedded/%.o: scripts/embed lib/embedded.h
 	@mkdir -p $(@D)
@@ -93,6 +96,12 @@ test:
 	@scripts/install-packages build demo test
 	@$(MAKE) -s -j$$(nproc) test-programs
 	@BUILD=$(abspath $(BUILD)) scripts/run-tests tests/*.bats
+
+# Each of these suites installs the large packages that it needs.
+test-system:
+	@scripts/install-packages build demo test
+	@$(MAKE) -s -j$$(nproc) all
+	@BUILD=$(abspath $(BUILD)) BATS_TEST_TIMEOUT=900 scripts/run-tests tests/system/*.bats
 
 lint:
 	@scripts/install-packages build lint

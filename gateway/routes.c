@@ -20,6 +20,7 @@ static const struct Row {
     {"POST", "/run", .serve = run_route_run},
     {"POST", "/validate", .serve = run_route_validate},
     {"POST", "/compile", .serve = run_route_compile},
+    {"POST", "/audit", .serve = run_route_audit},
     {"GET", "/capabilities", .serve = run_route_capabilities},
     {"POST", "/ptc/run", .serve = run_route_ptc},
     {"GET", "/ptc/run", .serve = run_route_ptc_health},

@@ -36,6 +36,12 @@ void run_route_compile(Exchange *exchange, Str name)
     serve_by_worker(exchange, REQUEST_COMPILE);
 }
 
+void run_route_audit(Exchange *exchange, Str name)
+{
+    (void)name;
+    serve_by_worker(exchange, REQUEST_AUDIT);
+}
+
 void run_route_capabilities(Exchange *exchange, Str name)
 {
     (void)name;

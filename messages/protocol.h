@@ -33,6 +33,7 @@ typedef enum {
     REQUEST_RUN,
     REQUEST_VALIDATE,
     REQUEST_COMPILE,
+    REQUEST_AUDIT,
     REQUEST_CAPABILITIES,
     REQUEST_PTC
 } RequestKind;

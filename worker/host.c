@@ -4,9 +4,7 @@
 #include "lib/json.h"
 #include "lib/uuid.h"
 #include "messages/wire.h"
-#include "worker/capabilities.h"
 #include "worker/narrow.h"
-#include "worker/request.h"
 #include "worker/sandbox.h"
 
 static void send_or_exit(int fd, const Message *message)
@@ -42,7 +40,7 @@ static Value take_trailer(Host *host, Buf *body, int64_t bytes)
     return value;
 }
 
-void host_main(void)
+void host_main(HostServe *serve)
 {
     static Host host = {.broker_fd = -1, .heap.budget = &host.budget};
     uint64_t seed = 0;
@@ -63,10 +61,10 @@ void host_main(void)
     host.trace_id = run.trace_id;
     host.started_us = run.started_us;
     host.grant = run.grant;
-    if (host.kind == REQUEST_CAPABILITIES)
-        capabilities_serve(&host);
-    apply_grant(&host);
-    request_serve(&host, &body);
+    if (host.kind != REQUEST_CAPABILITIES) /* Which no limit of the tenant's should cut short. */
+        apply_grant(&host);
+    serve(&host, &body);
+    _exit(1);
 }
 
 bool host_apply_overlay(Host *host, Value request, Error *err)

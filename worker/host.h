@@ -24,8 +24,11 @@ typedef struct Host {
     int broker_fd;  /* Opened by the first call. */
 } Host;
 
-/* A worker's whole life: waits for its one request, and serves it. */
-noreturn void host_main(void);
+/* Answers the request in `body`, and does not return. */
+typedef void HostServe(Host *host, Buf *body);
+
+/* A worker's whole life: waits for its one request, and has it served. */
+noreturn void host_main(HostServe *serve);
 
 /*
  * For a stored workflow: lays the caller's frame over the stored one, and sets a schedule's label.

@@ -1,8 +1,21 @@
 /* ainl-zygote: the fork server, and in each fork one worker. */
-#include "worker/host.h"
+#include "worker/capabilities.h"
+#include "worker/request.h"
 #include "worker/zygote.h"
+
+static void serve(Host *host, Buf *body)
+{
+    if (host->kind == REQUEST_CAPABILITIES)
+        capabilities_serve(host);
+    request_serve(host, body);
+}
+
+static void worker_main(void)
+{
+    host_main(serve);
+}
 
 int main(int argc, char **argv)
 {
-    zygote_main(argc, argv, host_main);
+    zygote_main(argc, argv, worker_main);
 }
