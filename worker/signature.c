@@ -1,0 +1,331 @@
+/* Parsing and checking signatures. Runs in the worker; a tenant writes both the signature and the value. */
+#include "worker/signature.h"
+
+#include <ctype.h>
+
+static const struct {
+    char name[10];
+    unsigned admits;
+    bool is_alias; /* Only the lenient dialect knows it. */
+} scalars[] = {
+    {"string", FITS_STRING | FITS_KEYWORD, false},
+    {"int", FITS_INT, false},
+    {"float", FITS_INT | FITS_FLOAT, false},
+    {"bool", FITS_BOOL, false},
+    {"boolean", FITS_BOOL, false},
+    {"keyword", FITS_KEYWORD, false},
+    {"datetime", FITS_DATETIME, false},
+    {"map", FITS_MAP, false},
+    {"any", FITS_ANY, false},
+    {"str", FITS_STRING, true},
+    {"text", FITS_STRING, true},
+    {"integer", FITS_INT, true},
+    {"number", FITS_INT | FITS_FLOAT, true},
+    {"list", FITS_LIST, true},
+    {"array", FITS_LIST, true},
+    {"obj", FITS_MAP, true},
+    {"object", FITS_MAP, true},
+    {"dict", FITS_MAP, true},
+};
+
+typedef struct {
+    Arena *arena;
+    Str rest;
+    bool lenient;
+    int depth;
+    Error *err;
+} Parser;
+
+static Shape *parse_shape(Parser *parser);
+
+static bool accept(Parser *parser, const char *mark)
+{
+    parser->rest = str_trim(parser->rest);
+    bool found = str_starts(parser->rest, mark);
+    parser->rest = str_skip(parser->rest, found ? strlen(mark) : 0);
+    return found;
+}
+
+static bool refuse(Parser *parser, const char *wanted)
+{
+    if (parser->rest.len == 0)
+        return error_set(parser->err, ERR_BAD_REQUEST, "the signature ends where %s should be", wanted);
+    return error_set(parser->err, ERR_BAD_REQUEST, "the signature should have %s at `%.*s`", wanted,
+                     STR_ARG(parser->rest));
+}
+
+static Str take_name(Parser *parser)
+{
+    Str name = {parser->rest.ptr, 0};
+    for (; name.len < parser->rest.len; name.len++) {
+        uint8_t next = (uint8_t)name.ptr[name.len];
+        if (!isalpha(next) && next != '_' && !(name.len && (isdigit(next) || next == '-')))
+            break;
+    }
+    parser->rest = str_skip(parser->rest, name.len);
+    return name;
+}
+
+static bool same_name(Str a, Str b)
+{
+    for (size_t i = 0; a.len == b.len && i < a.len; i++)
+        if ((a.ptr[i] == '-' ? '_' : a.ptr[i]) != (b.ptr[i] == '-' ? '_' : b.ptr[i]))
+            return false;
+    return a.len == b.len;
+}
+
+static Shape *parse_field(Parser *parser, const Shape *earlier)
+{
+    parser->rest = str_trim(parser->rest);
+    Str name = take_name(parser);
+    if (name.len == 0) {
+        refuse(parser, "a name without a colon");
+        return NULL;
+    }
+    for (; earlier; earlier = earlier->next) {
+        if (same_name(earlier->name, name)) {
+            error_set(parser->err, ERR_BAD_REQUEST, "the signature names `%.*s` twice", STR_ARG(name));
+            return NULL;
+        }
+    }
+    Shape *field = parse_shape(parser);
+    if (field)
+        field->name = name;
+    return field;
+}
+
+/* After the opening bracket. */
+static bool parse_fields(Parser *parser, const char *closer, const Shape **first)
+{
+    for (const Shape **link = first; !accept(parser, closer);) {
+        if (*first && !accept(parser, ",") && !parser->lenient)
+            return refuse(parser, "a comma or a closing bracket");
+        Shape *field = parse_field(parser, *first);
+        if (!field)
+            return false;
+        *link = field;
+        link = &field->next;
+    }
+    return true;
+}
+
+/* After the colon. */
+static bool parse_scalar(Parser *parser, Shape *shape)
+{
+    Str name = shape->spelling = take_name(parser);
+    for (size_t i = 0; i < COUNT_OF(scalars); i++)
+        if (parser->lenient ? str_is_nocase(name, scalars[i].name)
+                            : !scalars[i].is_alias && str_is(name, scalars[i].name))
+            shape->admits = scalars[i].admits;
+    /* JSON has no dates, so a comment's :datetime is one more unknown type. */
+    if (parser->lenient && name.len && (!shape->admits || shape->admits == FITS_DATETIME))
+        shape->admits = FITS_ANY;
+    return shape->admits ||
+           error_set(parser->err, ERR_BAD_REQUEST,
+                     "the signature has no type `:%.*s`; there are :string :int :float :bool :keyword "
+                     ":datetime :map :any, [type] and {name type}",
+                     STR_ARG(name));
+}
+
+static bool parse_compound(Parser *parser, Shape *shape)
+{
+    const char *start = parser->rest.ptr;
+    bool parsed = false;
+    if (++parser->depth > SIGNATURE_DEPTH_MAX)
+        return error_set(parser->err, ERR_BAD_REQUEST, "a signature may nest %d deep", SIGNATURE_DEPTH_MAX);
+    if (accept(parser, "[")) {
+        *shape = (Shape){.admits = FITS_LIST, .item = parse_shape(parser)};
+        parsed = shape->item && (accept(parser, "]") || refuse(parser, "`]`"));
+    } else {
+        shape->admits = FITS_MAP;
+        parsed = accept(parser, "{") ? parse_fields(parser, "}", &shape->fields)
+                                     : refuse(parser, "a type such as :int, [:string] or {name :string}");
+    }
+    parser->depth--;
+    shape->spelling.ptr = start;
+    return parsed;
+}
+
+static Shape *parse_shape(Parser *parser)
+{
+    Shape *shape = arena_alloc(parser->arena, 1, sizeof *shape);
+    bool is_scalar = accept(parser, ":");
+    size_t len = parser->rest.len;
+    if (!(is_scalar ? parse_scalar : parse_compound)(parser, shape))
+        return NULL;
+    shape->spelling.len = len - parser->rest.len;
+    shape->optional = (is_scalar || parser->lenient) && accept(parser, "?");
+    shape->admits |= shape->optional ? FITS_NIL : 0;
+    return shape;
+}
+
+bool signature_parse(Arena *arena, Str text, SignatureDialect dialect, Signature *signature, Error *err)
+{
+    Parser parser = {.arena = arena, .rest = text, .lenient = dialect == SIGNATURE_LENIENT, .err = err};
+    *signature = (Signature){0};
+    if (text.len > SIGNATURE_MAX_BYTES)
+        return error_set(err, ERR_BAD_REQUEST, "a signature may have %d bytes", SIGNATURE_MAX_BYTES);
+    if (accept(&parser, "(") && !(parse_fields(&parser, ")", &signature->parameters) &&
+                                  (accept(&parser, "->") || refuse(&parser, "`->`"))))
+        return false;
+    signature->result = parse_shape(&parser);
+    return signature->result && (str_trim(parser.rest).len == 0 || refuse(&parser, "nothing more"));
+}
+
+const Shape *signature_only_field(const Shape *shape)
+{
+    return shape->fields && !shape->fields->next ? shape->fields : NULL;
+}
+
+typedef struct {
+    Arena *arena;
+    const ShapeAccess *access;
+    Violations *violations;
+} Checker;
+
+/* A step from the result towards the value in hand. */
+typedef struct Path {
+    const struct Path *parent; /* NULL for the result itself. */
+    Checker *checker;
+    const Shape *shape;
+    size_t count; /* Of the items, or the matching keys, visited so far. */
+} Path;
+
+static void check(const Path *path, const void *value);
+
+static void path_write(Buf *out, const Path *path)
+{
+    if (!path->parent)
+        return;
+    path_write(out, path->parent);
+    buf_add_c(out, out->len ? "." : "");
+    if (path->shape->name.len)
+        buf_add(out, path->shape->name);
+    else
+        buf_printf(out, "%zu", path->count);
+}
+
+static void report(const Path *path, ViolationKind kind)
+{
+    Violations *all = path->checker->violations;
+    AUTO_BUF Buf text = {.budget = path->checker->arena->budget};
+    if (all->count == VIOLATIONS_MAX)
+        return;
+    path_write(&text, path);
+    all->at[all->count++] =
+        (Violation){kind, arena_copy(path->checker->arena, buf_str(&text)), path->shape->spelling};
+}
+
+static void charge(const Path *path, size_t units)
+{
+    if (path->checker->arena->budget)
+        budget_work(path->checker->arena->budget, units);
+}
+
+static void visit_item(void *state, Str key, const void *item)
+{
+    Path *path = state;
+    (void)key;
+    check(path, item);
+    path->count++;
+}
+
+static void visit_entry(void *state, Str key, const void *value)
+{
+    Path *path = state;
+    charge(path, 1 + path->shape->name.len / 16);
+    if (!same_name(key, path->shape->name))
+        return;
+    if (path->count++)
+        report(path, VIOLATION_AMBIGUOUS);
+    else
+        check(path, value);
+}
+
+static bool is_keyword_name(const Path *path, Str text)
+{
+    charge(path, text.len / 16);
+    for (size_t i = 0; i < text.len; i++)
+        if (!isalnum((uint8_t)text.ptr[i]) && !(text.ptr[i] && strchr("+-*<>=?!_", text.ptr[i])))
+            return false;
+    return text.len > 0;
+}
+
+static bool admits(const Path *path, const void *value)
+{
+    const ShapeAccess *access = path->checker->access;
+    unsigned kind = access->kind(value);
+    return path->shape->admits & kind || (kind == FITS_STRING && path->shape->admits & FITS_KEYWORD &&
+                                          is_keyword_name(path, access->text(value)));
+}
+
+static void check(const Path *path, const void *value)
+{
+    const ShapeAccess *access = path->checker->access;
+    const Shape *shape = path->shape;
+    charge(path, 1);
+    if (!admits(path, value))
+        report(path, !path->parent && shape->admits & FITS_MAP ? VIOLATION_NOT_OBJECT : VIOLATION_MISMATCH);
+    if (!(access->kind(value) & shape->admits & (FITS_LIST | FITS_MAP)))
+        return;
+    if (shape->item)
+        access->each(value, visit_item, &(Path){path, path->checker, shape->item, 0});
+    for (const Shape *field = shape->fields; field; field = field->next) {
+        Path inner = {path, path->checker, field, 0};
+        charge(path, 1);
+        access->each(value, visit_entry, &inner);
+        if (inner.count == 0 && !field->optional)
+            report(&inner, VIOLATION_MISSING);
+    }
+}
+
+bool signature_check(Arena *arena, const Shape *shape, const ShapeAccess *access, const void *value,
+                     Violations *violations)
+{
+    violations->count = 0;
+    check(&(Path){.checker = &(Checker){arena, access, violations}, .shape = shape}, value);
+    return violations->count == 0;
+}
+
+void violation_write(Buf *out, const Violation *violation)
+{
+    if (violation->kind == VIOLATION_NOT_OBJECT)
+        buf_add_c(out, "result is not an object");
+    else if (violation->kind == VIOLATION_MISSING)
+        buf_printf(out, "missing field '%.*s'", STR_ARG(violation->path));
+    else if (violation->kind == VIOLATION_AMBIGUOUS)
+        buf_printf(out, "field '%.*s' is matched by two keys", STR_ARG(violation->path));
+    else if (violation->path.len)
+        buf_printf(out, "field '%.*s' type mismatch: expected %.*s", STR_ARG(violation->path),
+                   STR_ARG(violation->expected));
+    else
+        buf_printf(out, "result type mismatch: expected %.*s", STR_ARG(violation->expected));
+}
+
+static unsigned json_kind(const void *value)
+{
+    static const unsigned kinds[] = {
+        [VALUE_NULL] = FITS_NIL,    [VALUE_BOOL] = FITS_BOOL,    [VALUE_INT] = FITS_INT,
+        [VALUE_FLOAT] = FITS_FLOAT, [VALUE_LONG_INT] = FITS_INT, [VALUE_STRING] = FITS_STRING,
+        [VALUE_LIST] = FITS_LIST,   [VALUE_MAP] = FITS_MAP,
+    };
+    return kinds[((const Value *)value)->type];
+}
+
+static Str json_text(const void *string)
+{
+    return value_str(*(const Value *)string);
+}
+
+static void json_each(const void *list_or_map, ShapeVisit *visit, void *state)
+{
+    Value value = *(const Value *)list_or_map;
+    for (size_t i = 0; i < list_len(value); i++)
+        visit(state, STR(""), &value.items->values[i]);
+    for (size_t i = 0; i < map_len(value); i++) {
+        Entry entry = map_at(value, i);
+        visit(state, value_str(entry.key), &entry.value);
+    }
+}
+
+const ShapeAccess shape_access_json = {json_kind, json_text, json_each};
