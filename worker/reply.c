@@ -128,6 +128,21 @@ static void emit_compiled(Buf *out, const Request *request, Str graph)
         emit_str(out, "graph", graph);
 }
 
+static void emit_schedules(Buf *out, const Program *program)
+{
+    emit_list(out, "schedules");
+    for (size_t i = 0; i < program_schedule_count(program); i++) {
+        const Schedule *schedule = program_schedule(program, i);
+        const Target *target = &schedule->target;
+        emit_object(out, NULL);
+        emit_str(out, "cron", schedule->cron);
+        if (target->name.ptr)
+            emit_str(out, "label", target->label ? target->label->id : target->name);
+        emit_object_end(out);
+    }
+    emit_list_end(out);
+}
+
 void reply_diagnostics(Request *request, Str graph)
 {
     Diagnostics *all = &request->program.diagnostics;
@@ -141,6 +156,7 @@ void reply_diagnostics(Request *request, Str graph)
         emit_diagnostic_lines(&out, "errors", all, true);
         emit_diagnostic_lines(&out, "warnings", all, false);
         emit_str(&out, "ir_version", request->program.ir_version);
+        emit_schedules(&out, &request->program);
     } else if (ok) {
         emit_compiled(&out, request, graph);
     }

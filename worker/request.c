@@ -18,13 +18,14 @@ static const struct {
     const char *name;
     ValueType type;
 } field_types[] = {
-    {"code", VALUE_STRING},       {"ir", VALUE_MAP},
-    {"modules", VALUE_MAP},       {"source_name", VALUE_STRING},
-    {"strict", VALUE_BOOL},       {"strict_reachability", VALUE_BOOL},
-    {"frame", VALUE_MAP},         {"execution_mode", VALUE_STRING},
-    {"trace", VALUE_BOOL},        {"trajectory", VALUE_BOOL},
-    {"record_calls", VALUE_BOOL}, {"replay_log", VALUE_LIST},
-    {"graph", VALUE_STRING},      {"replay_artifact_id", VALUE_STRING},
+    {"code", VALUE_STRING},         {"ir", VALUE_MAP},
+    {"modules", VALUE_MAP},         {"source_name", VALUE_STRING},
+    {"strict", VALUE_BOOL},         {"strict_reachability", VALUE_BOOL},
+    {"frame", VALUE_MAP},           {"execution_mode", VALUE_STRING},
+    {"trace", VALUE_BOOL},          {"trajectory", VALUE_BOOL},
+    {"record_calls", VALUE_BOOL},   {"replay_log", VALUE_LIST},
+    {"graph", VALUE_STRING},        {"replay_artifact_id", VALUE_STRING},
+    {"absent_modules", VALUE_LIST},
 };
 
 static Value field(const Request *request, const char *name)
@@ -117,13 +118,19 @@ static bool check_fields(const Request *request, Error *err)
     return check_modules(field(request, "modules"), err);
 }
 
+static Value stored_module(void *host, Str path)
+{
+    return host_stored_module(host, path);
+}
+
 static bool compile_request(Request *request)
 {
     Str source_name = value_str(field(request, "source_name"));
     CompileOptions options = {
         .code = field(request, "code"),
         .ir = field(request, "ir"),
-        .modules = field(request, "modules"),
+        .modules = {field(request, "modules"), field(request, "absent_modules"), stored_module,
+                    request->host},
         .inputs = field(request, "frame"),
         .source_name = source_name.len ? source_name : STR("<code>"),
         .strict = flag(request, "strict", true),
@@ -172,7 +179,8 @@ void request_serve(Host *host, Buf *body)
     host->budget.owner = &request;
     host->budget.on_spent = on_spent;
     read_body(&request, body);
-    if (!check_fields(&request, &err) || !host_narrow(host, request.fields, &err))
+    if (!host_apply_overlay(host, request.fields, &err) || !check_fields(&request, &err) ||
+        !host_narrow(host, request.fields, &err))
         reply_error(&request, ERR_BAD_REQUEST, err.message);
     bool compiled = compile_request(&request);
     if (host->kind != REQUEST_RUN)

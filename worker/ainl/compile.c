@@ -26,7 +26,7 @@ bool compile(Program *program, Heap *heap, const CompileOptions *options)
     if (from_ir)
         ir_read(program, options->ir);
     else
-        source_read_main(program, options->code, options->modules);
+        source_read_main(program, options->code, &options->modules);
     link_program(program);
     if (!from_ir)
         check_source(program, options);

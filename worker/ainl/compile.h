@@ -11,11 +11,20 @@ enum {
     NESTING_MAX = 200, /* Of brackets, and of compact `if`s. */
 };
 
+/* Where includes are found, before the built-in modules. */
 typedef struct {
-    Value code;    /* A string; unused if there is `ir`. */
-    Value ir;      /* A map, or null. */
-    Value modules; /* A map from path to source, or null. */
-    Value inputs;  /* The frame that the run will start with, if known. It only spares warnings. */
+    Value sent; /* A map from path to source, or null. */
+    Value
+        absent; /* Null, or a list of paths: the sender has files, and may have any other that is not sent. */
+    Value (*stored)(void *owner, Str path); /* The source, or null. */
+    void *owner;
+} ModuleSources;
+
+typedef struct {
+    Value code; /* A string; unused if there is `ir`. */
+    Value ir;   /* A map, or null. */
+    ModuleSources modules;
+    Value inputs; /* The frame that the run will start with, if known. It only spares warnings. */
     Str source_name;
     bool strict;
     bool strict_reachability;

@@ -13,6 +13,7 @@ void program_init(Program *program, Heap *heap, Str source_name)
         .ir_version = STR("1.0.0"),
         .labels.budget = heap->budget,
         .endpoints.budget = heap->budget,
+        .schedules.budget = heap->budget,
         .pending.budget = heap->budget,
         .label_ids = value_map(heap, 0),
         .names = names_new(heap),

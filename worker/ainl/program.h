@@ -116,6 +116,12 @@ typedef struct {
 } Endpoint;
 
 typedef struct {
+    Str cron;
+    Target target; /* Without a name, it is the default entry. */
+    Place place;
+} Schedule;
+
+typedef struct {
     Heap *heap;
     Arena arena;
     Diagnostics diagnostics;
@@ -124,6 +130,7 @@ typedef struct {
     Target entry;
     Buf labels;      /* Of Label pointers. */
     Buf endpoints;   /* Of Endpoint. */
+    Buf schedules;   /* Of Schedule. */
     Value label_ids; /* Id to index. */
     Value names;     /* See frame.h. */
     Value policies;  /* Name to {"constraints": {…}}. */
@@ -154,6 +161,16 @@ static inline size_t program_endpoint_count(const Program *program)
 static inline Endpoint *program_endpoint(const Program *program, size_t index)
 {
     return &((Endpoint *)program->endpoints.ptr)[index];
+}
+
+static inline size_t program_schedule_count(const Program *program)
+{
+    return program->schedules.len / sizeof(Schedule);
+}
+
+static inline Schedule *program_schedule(const Program *program, size_t index)
+{
+    return &((Schedule *)program->schedules.ptr)[index];
 }
 
 /* The step after `step` in the whole program, or the first if `step` is NULL. NULL at the end. */

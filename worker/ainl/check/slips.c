@@ -150,6 +150,13 @@ static void check_step(Lint *lint, const Step *step)
                  "no security boundary");
 }
 
+static void check_schedule(Program *program, const Schedule *schedule)
+{
+    if (schedule->target.name.ptr && !schedule->target.label)
+        diagnose(&program->diagnostics, LEVEL_WARNING, "AINL_BAD_SCHEDULE", schedule->place,
+                 "the schedule names `%.*s`, which is not a label", STR_ARG(schedule->target.name));
+}
+
 void check_slips(Program *program, Value inputs)
 {
     Heap *heap = program->heap;
@@ -164,4 +171,6 @@ void check_slips(Program *program, Value inputs)
     if (!program->entry.label && !program_endpoint_count(program) && !program->diagnostics.error_count)
         diagnose(lint.all, LEVEL_WARNING, "AINL_NO_ENTRY", (Place){0},
                  "the program has no label of its own to start at");
+    for (size_t i = 0; i < program_schedule_count(program); i++)
+        check_schedule(program, program_schedule(program, i));
 }

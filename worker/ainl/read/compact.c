@@ -41,6 +41,15 @@ bool compact_starts(Str code)
            token_next_plain(&code).kind == TOKEN_QUOTED && str_trim(code).len == 0;
 }
 
+void compact_read_header(Reader *reader)
+{
+    Place place = reader_place(reader, reader->rest);
+    token_next_plain(&reader->rest);
+    if (token_is(token_next_plain(&reader->rest), "@cron"))
+        schedule_declare(reader, token_text(token_next_plain(&reader->rest), &reader->program->arena),
+                         (Str){0}, place);
+}
+
 static size_t indent_of(Str line)
 {
     size_t width = 0;

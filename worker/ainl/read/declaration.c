@@ -43,10 +43,26 @@ static void read_endpoint(Reader *reader, Place place)
         buf_add_bytes(&program->endpoints, &endpoint, sizeof endpoint);
 }
 
+void schedule_declare(Reader *reader, Str cron, Str label, Place place)
+{
+    if (!reader->unit->parent)
+        buf_add_bytes(&reader->program->schedules, &(Schedule){cron, {.name = label}, place},
+                      sizeof(Schedule));
+}
+
+/* The rest of the line, or its first token if that is quoted. */
+static Str take_cron(Reader *reader)
+{
+    return reader_peek(reader).kind == TOKEN_QUOTED ? take_text(reader) : str_trim(reader->rest);
+}
+
 static void read_service(Reader *reader, Place place)
 {
-    if (!str_is(take_text(reader), "hybrid"))
+    if (!str_is(take_text(reader), "hybrid")) {
+        if (str_is(take_text(reader), "cron") && reader->rest.len)
+            schedule_declare(reader, take_cron(reader), (Str){0}, place);
         return;
+    }
     for (Str word; (word = take_text(reader)).len;)
         if (!text_among_nocase(word, "langgraph temporal"))
             diagnose(reader->diagnostics, LEVEL_STRICT, "AINL_BAD_SERVICE", place,
@@ -89,6 +105,9 @@ static void apply(Reader *reader, Str word, Place place)
         read_endpoint(reader, place);
     } else if (str_is(word, "S")) {
         read_service(reader, place);
+    } else if (str_is(word, "Cr")) {
+        Str label = take_text(reader);
+        schedule_declare(reader, take_cron(reader), label, place);
     } else if (str_is(word, "Ver") && !is_module) {
         program->ir_version = take_text(reader);
     }

@@ -1,85 +1,9 @@
 /*
- * Finding and reading modules. Runs in the worker. A path is only ever a key in a table, never a file, and
- * the limits hold for the expansion as a whole, since a few small modules can include each other
- * exponentially.
+ * Reading modules. Runs in the worker. The limits hold for the expansion as a whole, since a few small
+ * modules can include each other exponentially.
  */
 #include "worker/ainl/compile.h"
 #include "worker/ainl/read/reader.h"
-
-static Str folder_of(Str path)
-{
-    const char *slash = path.len ? memrchr(path.ptr, '/', path.len) : NULL;
-    return str_slice(path, 0, slash ? (size_t)(slash - path.ptr) + 1 : 0);
-}
-
-/* `out` is empty or ends with a slash. */
-static void add_part(Buf *out, Str part)
-{
-    Str parent = folder_of(str_slice(buf_str(out), 0, out->len - (out->len > 0)));
-    Str last = str_skip(buf_str(out), parent.len);
-    if (part.len == 0 || str_is(part, "."))
-        return;
-    if (str_is(part, "..") && last.len > 1 && !str_is(last, "../")) {
-        out->len = parent.len;
-        return;
-    }
-    buf_add(out, part);
-    buf_add_char(out, '/');
-}
-
-/* `path` as seen from `folder`, with `.` and `..` resolved as text. */
-static Value tidy_path(Heap *heap, Str folder, Str path)
-{
-    AUTO_BUF Buf out = {.budget = heap->budget};
-    Str parts[] = {str_starts(path, "/") ? STR("") : folder, path};
-    if (str_starts(path, "/") || str_starts(folder, "/"))
-        buf_add_char(&out, '/');
-    for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        while (parts[i].len) {
-            add_part(&out, str_cut(&parts[i], '/'));
-            budget_work(heap->budget, 1 + out.len / 16);
-        }
-    }
-    return value_string(heap, str_slice(buf_str(&out), 0, out.len - (out.len > 0)));
-}
-
-Value modules_by_tidy_path(Heap *heap, Value modules)
-{
-    Value tidied = value_map(heap, map_len(modules));
-    for (size_t i = 0; i < map_len(modules); i++)
-        map_set(heap, tidied, tidy_path(heap, STR(""), value_str(map_at(modules, i).key)),
-                map_at(modules, i).value);
-    return tidied;
-}
-
-/* The keys of the result, in order: beside the including file, as written, and under modules/. */
-static Value candidate_paths(const Reader *reader, Str path)
-{
-    Heap *heap = reader->program->heap;
-    Str folders[] = {folder_of(reader->unit->path), STR(""), STR("modules")};
-    Value candidates = value_map(heap, COUNT_OF(folders));
-    for (size_t i = 0; i < COUNT_OF(folders); i++)
-        map_set(heap, candidates, tidy_path(heap, folders[i], path), value_null());
-    return candidates;
-}
-
-/*
- * The path and source of the first candidate that a shelf has. Each shelf is searched in full before the
- * next.
- */
-static Entry find_module(const Loader *loader, Value candidates)
-{
-    const Value shelves[] = {loader->modules};
-    for (size_t shelf = 0; shelf < COUNT_OF(shelves); shelf++) {
-        for (size_t i = 0; i < map_len(candidates); i++) {
-            Value path = map_at(candidates, i).key;
-            Value source = map_get(shelves[shelf], value_str(path));
-            if (source.type == VALUE_STRING)
-                return (Entry){path, source};
-        }
-    }
-    return (Entry){0};
-}
 
 static bool may_include(Reader *reader, Entry module, Place place)
 {
@@ -144,6 +68,18 @@ static bool read_directive(Reader *reader, Str *path, Str *alias)
            (next.kind == TOKEN_END || str_is_nocase(next.raw, "as"));
 }
 
+static void report_missing(Reader *reader, Str path, Value candidates, Place place)
+{
+    if (reader->loader->shelves.is_exhausted) {
+        diagnose(reader->diagnostics, LEVEL_ERROR, "AINL_SOURCE_TOO_LARGE", place,
+                 "a program may look for stored modules at %d paths", STORED_LOOKUPS_MAX);
+        return;
+    }
+    Diagnostic *missing = diagnose(reader->diagnostics, LEVEL_ERROR, "AINL_INCLUDE_NOT_FOUND", place,
+                                   "there is no module `%.*s`", STR_ARG(path));
+    missing->candidates = candidates;
+}
+
 void include_read(Reader *reader, Str keyword)
 {
     Place place = reader_place(reader, (Str){keyword.ptr, keyword.len + reader->rest.len});
@@ -154,12 +90,10 @@ void include_read(Reader *reader, Str keyword)
                  "write `include path` or `include path as alias`");
         return;
     }
-    Value candidates = candidate_paths(reader, path);
-    Entry module = find_module(reader->loader, candidates);
+    Value candidates = candidate_paths(reader->program->heap, reader->unit->path, path);
+    Entry module = shelves_find(&reader->loader->shelves, candidates);
     if (module.value.type != VALUE_STRING)
-        diagnose(reader->diagnostics, LEVEL_ERROR, "AINL_INCLUDE_NOT_FOUND", place,
-                 "there is no module `%.*s`", STR_ARG(path))
-            ->candidates = candidates;
+        report_missing(reader, path, candidates, place);
     else if (may_include(reader, module, place))
         read_module(reader, module, alias, place);
 }

@@ -101,6 +101,9 @@ void link_program(Program *program)
         link_label(program, program_label(program, i), &earlier);
     for (size_t i = 0; i < program_endpoint_count(program); i++)
         link_target(program, &program->main, &program_endpoint(program, i)->target);
+    for (size_t i = 0; i < program_schedule_count(program); i++)
+        if (program_schedule(program, i)->target.name.ptr)
+            link_target(program, &program->main, &program_schedule(program, i)->target);
     if (program->entry.name.ptr)
         link_target(program, &program->main, &program->entry);
     else if (program_endpoint_count(program))

@@ -2,10 +2,11 @@
 #pragma once
 
 #include "worker/ainl/read/operand.h"
+#include "worker/ainl/read/shelves.h"
 
 /* What all the sources of one program share. */
 typedef struct {
-    Value modules;   /* By their tidied paths. */
+    Shelves shelves;
     Value endpoints; /* Method and path to index. */
     size_t bytes_read;
     size_t inclusions;
@@ -37,7 +38,7 @@ static inline Token reader_peek(const Reader *reader)
 }
 
 /* source.c */
-void source_read_main(Program *program, Value code, Value modules);
+void source_read_main(Program *program, Value code, const ModuleSources *modules);
 void source_read(Reader *reader, Value text);
 void reader_read_statement(Reader *reader);
 void reader_add_step(Reader *reader, Step *step);
@@ -54,12 +55,13 @@ Diagnostic *step_spoil(Reader *reader, Step *step, const char *code, Str span, c
 
 /* declaration.c. False if `word` starts no declaration. */
 bool declaration_read(Reader *reader, Str word);
+void schedule_declare(Reader *reader, Str cron, Str label, Place place); /* `label.ptr` may be NULL. */
 
 /* include.c */
-Value modules_by_tidy_path(Heap *heap, Value modules);
 void include_read(Reader *reader, Str keyword);
 
 /* compact.c */
 bool compact_starts(Str code);
+void compact_read_header(Reader *reader);
 void compact_read_line(Reader *reader);
 void compact_finish(Reader *reader);

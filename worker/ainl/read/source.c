@@ -182,12 +182,14 @@ void source_read(Reader *reader, Value text)
         bool is_first = !reader->line;
         if (!start_line(reader, line_next(&rest), number))
             continue;
-        if (is_first && (is_compact = compact_starts(reader->rest)))
+        if (is_first && (is_compact = compact_starts(reader->rest))) {
             open_label(reader, STR("_entry"), reader->rest);
-        else if (is_compact)
+            compact_read_header(reader);
+        } else if (is_compact) {
             compact_read_line(reader);
-        else
+        } else {
             reader_read_statement(reader);
+        }
     }
     if (is_compact)
         compact_finish(reader);
@@ -195,13 +197,13 @@ void source_read(Reader *reader, Value text)
         explain_empty_source(reader, value_str(text));
 }
 
-void source_read_main(Program *program, Value code, Value modules)
+void source_read_main(Program *program, Value code, const ModuleSources *modules)
 {
     if (code.len > SOURCE_MAX_BYTES) {
         diagnose(&program->diagnostics, LEVEL_ERROR, "AINL_SOURCE_TOO_LARGE", (Place){0},
                  "the source has %u bytes; the limit is %zu", code.len, SOURCE_MAX_BYTES);
         return;
     }
-    Loader loader = {modules_by_tidy_path(program->heap, modules), .endpoints = value_map(program->heap, 0)};
+    Loader loader = {shelves_new(program->heap, modules), .endpoints = value_map(program->heap, 0)};
     source_read(&(Reader){program, &program->diagnostics, &loader, .unit = &program->main}, code);
 }

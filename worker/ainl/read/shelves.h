@@ -1,0 +1,24 @@
+/* Where an include is looked for: the request's modules, the tenant's stored ones, then the built-in ones. */
+#pragma once
+
+#include "worker/ainl/compile.h"
+
+enum { STORED_LOOKUPS_MAX = 1000 };
+
+typedef struct {
+    Heap *heap;
+    const ModuleSources *sources;
+    Value sent, absent, stored; /* Maps by tidied path. `stored` keeps each answer, null included. */
+    bool is_exhausted;          /* The store would have had to be asked more often than it may be. */
+} Shelves;
+
+Shelves shelves_new(Heap *heap, const ModuleSources *sources);
+
+/* Empty, or with its final slash. */
+Str folder_of(Str path);
+
+/* The keys of the result, in order: beside the including file, as written, and under modules/. */
+Value candidate_paths(Heap *heap, Str including, Str path);
+
+/* The path and source of the module, or nulls. Each shelf is searched in full before the next. */
+Entry shelves_find(Shelves *shelves, Value candidates);
