@@ -43,6 +43,9 @@ void call_succeed(Call *call, Str json);
 void call_succeed_with(Call *call, Value result);
 PRINTF_LIKE(3, 4) void call_fail(Call *call, CallStatus status, const char *format, ...);
 
+/* Gives CALL_DENIED, and notes for the audit log the one word that says why. */
+CallStatus call_denial(Call *call, const char *reason);
+
 static inline Value call_arg(const Call *call, size_t index)
 {
     return list_at(call->args, index);

@@ -124,5 +124,6 @@ void bridge_start(Call *call)
         send_request(call, &(HttpRequest){HTTP_POST, url, .timeout_ms = call->narrowing->http_timeout_ms,
                                           .operators = true});
     else
-        call_fail(call, CALL_DENIED, "bridge has no endpoint '%.*s'; the operator names them", STR_ARG(name));
+        call_fail(call, call_denial(call, "unknown_endpoint"),
+                  "bridge has no endpoint '%.*s'; the operator names them", STR_ARG(name));
 }

@@ -97,7 +97,8 @@ void tool_start(Call *call)
     AUTO_BUF Buf body = {.budget = call->heap->budget};
     buf_add_c(&body, workflow.len ? "{\"frame\":{\"frame\":" : "");
     if (!tool || arguments.type != VALUE_MAP) {
-        call_fail(call, CALL_DENIED, "the operator has declared no tool '%.*s'", STR_ARG(name));
+        call_fail(call, call_denial(call, "unknown_tool"), "the operator has declared no tool '%.*s'",
+                  STR_ARG(name));
     } else if (!url.len && !workflow.len) {
         read_file(call, document_str(json_object_object_get(tool, "json")), arguments);
     } else if (call_write_public(call, arguments, "arguments", JSON_COMPACT, &body)) {

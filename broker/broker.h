@@ -4,13 +4,19 @@
 #include "adapters/call.h"
 #include "messages/settings.h"
 
+/* The configuration as of one start or reload, and the connections made under it. */
+typedef struct {
+    Settings settings;
+    struct Egress *egress;
+    size_t users; /* Its sessions, and the broker while it is the newest. */
+} Generation;
+
 typedef struct Broker {
     struct event_base *loop;
-    Settings settings;
+    Generation *generation; /* For new sessions. */
     Channel *supervisor, *gateway;
     bool has_store;
     StoreClient store;
-    struct Egress *egress;
     LIST_HEAD(, Session) sessions;
     LIST_HEAD(, Command) commands;
     LIST_HEAD(, Folder) folders;
@@ -23,6 +29,7 @@ typedef struct Session {
     Broker *broker;
     LIST_ENTRY(Session) link;
     int64_t id;
+    Generation *generation;
     const Tenant *tenant;
     char trace_id[ID_SIZE];
     bool is_lisp;
@@ -45,6 +52,7 @@ typedef struct Session {
                                 tenant's list. */
     int64_t tool_calls;      /* Its own and its descendants'. */
     MemoryCounts memory_counts;
+    CallTally tallies[ADAPTER_PROVIDED_COUNT];
 
     /* Kept at the root. */
     char job_claim[ID_SIZE]; /* Emptied once the job's first effect is on record. */
@@ -57,9 +65,10 @@ typedef struct OpenCall {
     Session *session;
     LIST_ENTRY(OpenCall) link;
     int64_t id, started_us;
-    const Verb *verb; /* NULL, like the call's adapter, if the worker named none that exists. */
-    HostName host;    /* The last one asked for, for the log. */
-    Buf withheld;     /* A JSON list, or empty. */
+    const Verb *verb;   /* NULL, like the call's adapter, if the worker named none that exists. */
+    HostName host;      /* The last one asked for, for the log. */
+    const char *reason; /* Why it was denied, for the log. */
+    Buf withheld;       /* A JSON list, or empty. */
     CallStoreDone *store_done;
     void (*abort)(void *work); /* Stops what the call is waiting for, without a callback. */
     void *work;
@@ -69,6 +78,14 @@ static inline OpenCall *open_call_of(Call *call)
 {
     return (OpenCall *)call;
 }
+
+/* generation.c */
+Generation *generation_new(struct event_base *loop, Str settings);
+void generation_release(Generation *generation);
+
+/* audit.c */
+#define CALL_ABORTED CALL_STATUS_COUNT
+void audit_call(const OpenCall *open, CallStatus status, Str result);
 
 /* session.c */
 bool session_open(void *broker, Message *message); /* The handler for the gateway's MSG_SESSION. */

@@ -1,7 +1,6 @@
 /* Ending calls, and what adapters share (declared in adapters/call.h and broker.h). Runs in the broker. */
 #include "broker/broker.h"
 
-#include "lib/log.h"
 #include "policy/firewall.h"
 
 #include <math.h>
@@ -10,19 +9,6 @@
 
 #define SCRATCH_MAX_BYTES                                                                                    \
     (384 * MIB) /* Enough for the densest call that fits in a message. One is in use at a time. */
-
-static const char *const status_names[CALL_STATUS_COUNT] = {
-    [CALL_OK] = "ok",
-    [CALL_FAILED] = "error",
-    [CALL_BAD_ARGUMENTS] = "bad_arguments",
-    [CALL_DENIED] = "denied",
-    [CALL_OVER_QUOTA] = "over_quota",
-    [CALL_OVER_COUNT] = "over_count",
-    [CALL_OVER_TIME] = "over_time",
-    [CALL_NOT_FOUND] = "not_found",
-    [CALL_CONFLICT] = "conflict",
-    [CALL_UNAVAILABLE] = "unavailable",
-};
 
 void scratch_init(Scratch *scratch)
 {
@@ -34,16 +20,10 @@ void scratch_free(Scratch *scratch)
     heap_free(&scratch->heap);
 }
 
-/* Arguments and results are never logged. */
-static void log_and_free(OpenCall *open, const char *status)
+static void audit_and_free(OpenCall *open, CallStatus status, Str result)
 {
-    Session *session = open->session;
-    LOG_EVENT(LOG_ROUTINE, "adapter_call", LOG_TEXT("trace_id", session->trace_id),
-              LOG_TEXT("tenant", session->tenant->name),
-              LOG_TEXT("adapter", open->call.adapter ? open->call.adapter->name : ""),
-              LOG_TEXT("verb", open->verb ? open->verb->name : ""), LOG_TEXT("host", open->host.text),
-              LOG_TEXT("status", status), LOG_NUMBER("duration_us", now_us() - open->started_us));
-    session->calls_open--;
+    audit_call(open, status, result);
+    open->session->calls_open--;
     LIST_REMOVE(open, link);
     buf_free(&open->call.kept);
     buf_free(&open->withheld);
@@ -66,7 +46,7 @@ void call_end(Call *call, CallStatus status, Str text)
     open->session->root->call_bytes += (int64_t)text.len;
     open->session->root->disturbed |= status == CALL_UNAVAILABLE;
     channel_send(open->session->channel, &result);
-    log_and_free(open, status_names[status]);
+    audit_and_free(open, (CallStatus)result.head.status.status, text);
 }
 
 void call_succeed(Call *call, Str json)
@@ -98,7 +78,7 @@ void call_abort(OpenCall *call)
 {
     if (call->abort)
         call->abort(call->work);
-    log_and_free(call, "aborted");
+    audit_and_free(call, CALL_ABORTED, STR(""));
 }
 
 bool call_write_public(Call *call, Value value, const char *root, unsigned style, Buf *out)

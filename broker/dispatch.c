@@ -32,15 +32,16 @@ static bool admit(OpenCall *open, const CallHead *head)
     else if (session->root->calls_made++ >= session->root->grant.limits[LIMIT_ADAPTER_CALLS])
         call_fail(call, CALL_OVER_COUNT, "max_adapter_calls exceeded");
     else if (!grant_admits(&session->grant, use, &err))
-        call_fail(call, CALL_DENIED, "%s", err.message);
+        call_fail(call, call_denial(call, "not_granted"), "%s", err.message);
     else if (!open->verb || !adapter_start_of(call->adapter))
         call_fail(call, CALL_BAD_ARGUMENTS, "%.*s has no verb '%.*s'", STR_ARG(use.adapter),
                   STR_ARG(HEAD_TEXT(head->verb)));
     else if (call->adapter->tier == TIER_LOCAL_STATE && !session->broker->has_store)
-        call_fail(call, CALL_DENIED, "adapter not registered: %s (the service runs with --no-store)",
-                  call->adapter->name);
+        call_fail(call, call_denial(call, "no_store"),
+                  "adapter not registered: %s (the service runs with --no-store)", call->adapter->name);
     else if (session->is_lisp && !spend_tool_call(session))
-        call_fail(call, CALL_DENIED, "subagent_budget exceeded: no more tool calls are allowed");
+        call_fail(call, call_denial(call, "subagent_budget"),
+                  "subagent_budget exceeded: no more tool calls are allowed");
     else
         return true;
     return false;
@@ -115,7 +116,7 @@ void call_begin(Session *session, const CallHead *head, Str body)
             {
                 .tenant = session->tenant,
                 .adapter = adapter,
-                .settings = settings_get(&session->broker->settings, "broker"),
+                .settings = settings_get(&session->generation->settings, "broker"),
                 .narrowing = &session->narrowing,
                 .grant = &session->grant,
                 .memory_counts = &session->memory_counts,

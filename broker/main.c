@@ -4,7 +4,6 @@
  */
 #include "broker/broker.h"
 
-#include "broker/egress/egress.h"
 #include "confine/confine.h"
 #include "confine/filter.h"
 #include "messages/child.h"
@@ -95,23 +94,32 @@ static bool on_link(void *owner, Message *message)
     return true;
 }
 
+static bool on_reload(void *owner, Message *message)
+{
+    Broker *broker = owner;
+    generation_release(broker->generation);
+    broker->generation = generation_new(broker->loop, message->body);
+    return true;
+}
+
 int main(int argc, char **argv)
 {
     static const Handler handlers[MSG_COUNT] = {[MSG_LINK] = {on_link},
+                                                [MSG_SETTINGS] = {on_reload},
+                                                [MSG_PING] = {child_on_ping},
                                                 [MSG_COMMAND_STARTED] = {command_on_started},
                                                 [MSG_COMMAND_ENDED] = {command_on_ended},
                                                 [MSG_HELPER_STARTED] = {folder_on_started}};
-    static const Peer supervisor = {handlers, child_on_orphaned};
+
     static Broker broker;
 
     Buf settings = {0};
     unsigned layers = child_begin(argc, argv, &settings);
-    broker.settings = settings_parse(buf_str(&settings));
-    buf_free(&settings);
     broker.loop = must(event_base_new());
-    broker.has_store = json_object_get_boolean(settings_get(&broker.settings, "has_store"));
+    broker.generation = generation_new(broker.loop, buf_str(&settings));
+    buf_free(&settings);
+    broker.has_store = json_object_get_boolean(settings_get(&broker.generation->settings, "has_store"));
     store_client_init(&broker.store);
-    broker.egress = egress_new(broker.loop, &broker.settings);
 
     confine_enter(&(Confinement){
         .layers = layers,
@@ -120,7 +128,6 @@ int main(int argc, char **argv)
         .syscalls =
             (const SyscallRule *[]){filter_base, filter_event_loop, filter_file_reading, broker_rules, NULL},
     });
-    child_ready();
-    broker.supervisor = channel_open(broker.loop, CONTROL_FD, &supervisor, &broker);
+    broker.supervisor = child_serve(broker.loop, handlers, &broker);
     return event_base_dispatch(broker.loop);
 }

@@ -6,10 +6,17 @@
 
 #include <stdio.h>
 
-static void report_end(Broker *broker, int64_t id, int64_t calls, int64_t call_bytes, bool disturbed)
+static void report_end(const Session *session)
 {
-    channel_send(broker->gateway,
-                 &(Message){.type = MSG_SESSION_ENDED, .head.ended = {id, calls, call_bytes, disturbed}});
+    CallTally used[ADAPTER_PROVIDED_COUNT];
+    size_t count = 0;
+    for (size_t i = 0; i < ADAPTER_PROVIDED_COUNT; i++)
+        if (session->tallies[i].durations.count)
+            used[count++] = session->tallies[i];
+    channel_send(session->broker->gateway, &(Message){.type = MSG_SESSION_ENDED,
+                                                      .head.ended = {session->id, session->calls_made,
+                                                                     session->call_bytes, session->disturbed},
+                                                      .body = {(const char *)used, count * sizeof *used}});
 }
 
 static void session_free(Session *session)
@@ -25,12 +32,13 @@ static void session_close(Session *session)
         session_close(LIST_FIRST(&session->children));
     while (!LIST_EMPTY(&session->calls))
         call_abort(LIST_FIRST(&session->calls));
-    report_end(session->broker, session->id, session->calls_made, session->call_bytes, session->disturbed);
+    report_end(session);
     LIST_REMOVE(session, link);
     if (session->parent)
         LIST_REMOVE(session, sibling_link);
     channel_close(&session->channel);
     event_free(session->deadline_timer);
+    generation_release(session->generation);
     session_free(session);
 }
 
@@ -87,7 +95,8 @@ static bool derive_grant(Session *session, const SessionHead *head)
     Session *parent = head->parent_id ? LIST_FIRST(&session->broker->sessions) : NULL;
     while (parent && parent->id != head->parent_id)
         parent = LIST_NEXT(parent, link);
-    session->tenant = settings_tenant(&session->broker->settings, HEAD_TEXT(head->tenant));
+    session->generation = parent ? parent->generation : session->broker->generation;
+    session->tenant = settings_tenant(&session->generation->settings, HEAD_TEXT(head->data_key));
     if (!session->tenant || (head->parent_id && (!parent || parent->tenant != session->tenant)))
         return false;
     session->parent = parent;
@@ -112,12 +121,13 @@ bool session_open(void *owner, Message *message)
     /* The options began as a worker's words. If they are bad, that run gets no session; the gateway is not at
      * fault. */
     if (message->fds[0] < 0 || !derive_grant(session, head) || !read_options(session, message->body)) {
-        report_end(broker, head->id, 0, 0, false);
+        report_end(session);
         session_free(session);
         return true;
     }
     snprintf(session->trace_id, sizeof session->trace_id, "%.*s", STR_ARG(HEAD_TEXT(head->trace_id)));
     snprintf(session->job_claim, sizeof session->job_claim, "%.*s", STR_ARG(HEAD_TEXT(head->job_claim)));
+    session->generation->users++;
     LIST_INSERT_HEAD(&broker->sessions, session, link);
     if (session->parent)
         LIST_INSERT_HEAD(&session->parent->children, session, sibling_link);

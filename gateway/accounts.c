@@ -6,6 +6,9 @@
 #include "lib/digest.h"
 
 #include <math.h>
+#include <stdio.h>
+
+enum { ACCOUNTS_MAX = 2 * TENANTS_MAX };
 
 #define ACCOUNT_BUFFERS_MAX_BYTES (256 * MIB)
 
@@ -23,46 +26,89 @@ static Buf context_of(const Tenant *tenant)
     return text;
 }
 
-static void open_account(Gateway *gateway, size_t index)
+static Account *account_at(const Gateway *gateway, json_object *index)
 {
-    const Tenant *tenant = &gateway->settings.tenants[index];
+    return index ? &gateway->accounts[json_object_get_int64(index)] : NULL;
+}
+
+static Account *open_account(Gateway *gateway, const Tenant *tenant)
+{
+    int64_t index = json_object_object_length(gateway->data_owners);
+    if (index == ACCOUNTS_MAX) /* Our successor starts without the retired ones. */
+        fatal("too many tenants have come and gone");
+    document_set_int(gateway->data_owners, tenant->data_key, index);
     Account *account = &gateway->accounts[index];
     *account = (Account){.gateway = gateway,
-                         .tenant = tenant,
-                         .context = context_of(tenant),
                          .buffers = budget_of_bytes(ACCOUNT_BUFFERS_MAX_BYTES),
-                         .rate_allowance = INFINITY,
-                         .may_have_jobs = true};
+                         .rate_allowance = INFINITY};
     account->buffers.parent = &gateway->buffers;
     for (int64_t depth = 0; depth <= RUN_DEPTH_MAX; depth++) {
         account->lanes[depth] = (Lane){.account = account, .depth = depth};
         TAILQ_INIT(&account->lanes[depth].queue);
     }
-    const Str *digests = (const Str *)tenant->token_digests.ptr;
-    for (size_t i = 0; i < tenant->token_digests.len / sizeof *digests; i++)
-        document_set_int(gateway->token_owners, digests[i].ptr, (int64_t)index);
+    return account;
 }
 
-void accounts_open(Gateway *gateway)
+/* What is left of a removed tenant: enough for the requests that it has in flight to end. */
+typedef struct {
+    Tenant tenant; /* First, so that a pointer to it is a pointer to this. */
+    char name[NAME_SIZE];
+} Remains;
+
+static void retire(Account *account)
 {
+    Remains *remains = must(calloc(1, sizeof *remains));
+    snprintf(remains->name, sizeof remains->name, "%s", account->tenant->name);
+    remains->tenant.name = remains->name;
+    remains->tenant.grant = account->tenant->grant;
+    remains->tenant.grant.enabled &= catalog_bit_of(ADAPTER_CORE);
+    memcpy(remains->tenant.data_key, account->tenant->data_key, sizeof remains->tenant.data_key);
+    memcpy(remains->tenant.quotas, account->tenant->quotas, sizeof remains->tenant.quotas);
+    account->tenant = &remains->tenant;
+    account->is_retired = true;
+}
+
+static void take_on(Gateway *gateway, const Tenant *tenant)
+{
+    Account *account = account_at(gateway, json_object_object_get(gateway->data_owners, tenant->data_key));
+    account = account ? account : open_account(gateway, tenant);
+    if (account->is_retired)
+        free((Remains *)account->tenant);
+    account->tenant = tenant;
+    account->is_retired = false;
+    account->may_have_jobs = true;
+    buf_free(&account->context);
+    account->context = context_of(tenant);
+    const Str *digests = (const Str *)tenant->token_digests.ptr;
+    for (size_t i = 0; i < tenant->token_digests.len / sizeof *digests; i++)
+        document_set_int(gateway->token_owners, digests[i].ptr, account - gateway->accounts);
+}
+
+void accounts_update(Gateway *gateway)
+{
+    if (!gateway->accounts) { /* Pages that are never touched cost nothing. */
+        gateway->accounts = must(calloc(ACCOUNTS_MAX + 1, sizeof(Account)));
+        gateway->data_owners = document_new();
+    }
+    json_object_put(gateway->token_owners);
     gateway->token_owners = document_new();
-    gateway->accounts = must(calloc(gateway->settings.tenant_count + 1, sizeof(Account)));
+    for (Account *account = gateway->accounts; account->tenant; account++)
+        if (!account->is_retired)
+            retire(account);
     for (size_t i = 0; i < gateway->settings.tenant_count; i++)
-        open_account(gateway, i);
+        take_on(gateway, &gateway->settings.tenants[i]);
 }
 
 Account *account_by_token(const Gateway *gateway, Str token)
 {
     json_object *index = json_object_object_get(gateway->token_owners, sha256_of(token, STR("")).hex);
-    return index && token.len ? &gateway->accounts[json_object_get_int64(index)] : NULL;
+    return token.len ? account_at(gateway, index) : NULL;
 }
 
 Account *account_by_data_key(const Gateway *gateway, Str key)
 {
-    Str rest = key;
-    const Tenant *tenant = settings_tenant(&gateway->settings, str_cut(&rest, '.'));
-    return tenant && str_is(key, tenant->data_key) ? &gateway->accounts[tenant - gateway->settings.tenants]
-                                                   : NULL;
+    Account *account = account_at(gateway, document_get(gateway->data_owners, key));
+    return account && !account->is_retired ? account : NULL;
 }
 
 /* A bucket that holds one second's worth. */

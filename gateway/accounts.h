@@ -3,7 +3,13 @@
 
 #include "gateway/routes.h"
 
-void accounts_open(Gateway *gateway);
+/* Makes the accounts match the settings. Afterwards nothing points into the settings that these replaced. */
+void accounts_update(Gateway *gateway);
+
+static inline bool account_takes_jobs(const Account *account)
+{
+    return !account->is_retired && !account->gateway->is_draining;
+}
 
 /* Each gives NULL if there is none. */
 Account *account_by_token(const Gateway *gateway, Str token);

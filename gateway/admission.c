@@ -15,9 +15,9 @@ void admission_init(Gateway *gateway)
 {
     cpu_set_t cores;
     gateway->admission.cores = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-    gateway->admission.max_workers = json_object_get_int64(settings_get(&gateway->settings, "max_workers"));
     for (size_t depth = 0; depth <= RUN_DEPTH_MAX; depth++)
         TAILQ_INIT(&gateway->admission.turns[depth]);
+    admission_reconsider(gateway);
 }
 
 static Admission *admission_of(const Lane *lane)
@@ -158,9 +158,14 @@ void admission_release(Run *run)
     admission_dispatch(run->account->gateway);
 }
 
-void admission_set_memory(Gateway *gateway, bool near_limit)
+bool admission_is_full(const Gateway *gateway)
 {
-    gateway->admission.near_memory_limit = near_limit;
+    return room_at_depth(&gateway->admission, 0) <= 0 || gateway->admission.near_memory_limit;
+}
+
+void admission_reconsider(Gateway *gateway)
+{
+    gateway->admission.max_workers = json_object_get_int64(settings_get(&gateway->settings, "max_workers"));
     for (Account *account = gateway->accounts; account->tenant; account++)
         update_turn(&account->lanes[0]);
     admission_dispatch(gateway);

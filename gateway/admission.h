@@ -22,4 +22,7 @@ void admission_dispatch(Gateway *gateway);
 
 bool admission_has_demand(const Gateway *gateway);
 
-void admission_set_memory(Gateway *gateway, bool near_limit);
+bool admission_is_full(const Gateway *gateway);
+
+/* After the settings or the state of memory have changed. */
+void admission_reconsider(Gateway *gateway);

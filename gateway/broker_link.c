@@ -20,7 +20,8 @@ static bool on_session_ended(void *owner, Message *message)
     Run *run = broker_find_session(gateway, message->head.ended.id);
     if (!run)
         return true;
-    gateway->totals.calls += message->head.ended.calls;
+    if (!metrics_count_calls(run->account, message->body))
+        return false;
     run->account->usage.calls += message->head.ended.calls;
     run->account->usage.call_bytes += message->head.ended.call_bytes;
     run_on_session_gone(run, message->head.ended.disturbed);
@@ -51,7 +52,7 @@ static int open_session(Account *account, SessionHead *head, Str options)
 {
     int pair[2] = {-1, -1};
     head->id = ++account->gateway->last_session_id;
-    snprintf(head->tenant, sizeof head->tenant, "%s", account->tenant->name);
+    snprintf(head->data_key, sizeof head->data_key, "%s", account->tenant->data_key);
     if (socketpair(AF_UNIX, SOCK_STREAM, 0, pair) < 0 ||
         !channel_send(
             account->gateway->broker,
@@ -95,7 +96,7 @@ Grant broker_usable_grant(const Account *account)
         ~(AdapterSet)json_object_get_int64(settings_get(&account->gateway->settings, "unconfigured"));
     if (hosts_empty(&account->tenant->hosts))
         grant.enabled &= ~catalog_bit_of(ADAPTER_HTTP);
-    if (json_object_object_length(account->tenant->bridges) == 0)
+    if (account->is_retired || json_object_object_length(account->tenant->bridges) == 0)
         grant.enabled &= ~catalog_bit_of(ADAPTER_BRIDGE);
     return grant;
 }

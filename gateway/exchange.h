@@ -22,6 +22,7 @@ const char *exchange_argument(const Exchange *exchange, const char *name);
 /* A route replies exactly once, at once or later. Until then the exchange stays valid; afterwards it is not.
  */
 void exchange_reply(Exchange *exchange, unsigned status, Str json);
+void exchange_reply_as(Exchange *exchange, unsigned status, const char *media_type, Str body);
 
 /* A refusal that is the gateway's own: {"detail": sentence, "code": code}. */
 typedef struct {
@@ -32,4 +33,4 @@ typedef struct {
 
 void exchange_refuse(Exchange *exchange, Refusal refusal);
 
-extern const Refusal exchange_no_room;
+extern const Refusal exchange_no_room, exchange_not_found;

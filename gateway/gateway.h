@@ -1,6 +1,7 @@
 /* The gateway's state. */
 #pragma once
 
+#include "gateway/metrics.h"
 #include "messages/settings.h"
 #include "messages/store.h"
 
@@ -27,10 +28,13 @@ typedef struct {
     int64_t runs, cpu_us, calls, call_bytes;
 } Consumption;
 
-/* One tenant, as the gateway knows it. */
+/* One tenant, as the gateway knows it. An account never moves and is never freed, so anything may point to
+ * it. */
 typedef struct Account {
     struct Gateway *gateway;
     const Tenant *tenant;
+    bool is_retired; /* A reload has removed its tenant. `tenant` is then our own, and grants nothing. */
+    Series *series;
     Buf context; /* What each of its workers is told: {"env": …, "tools": […]}. */
     Budget buffers;
     Lane lanes[RUN_DEPTH_MAX + 1];
@@ -40,6 +44,7 @@ typedef struct Account {
     Consumption usage;
     bool may_have_jobs, is_claiming;
     int64_t jobs_held;
+    int64_t jobs_queued; /* In the store, as of its last tick. */
     LIST_HEAD(, Job) jobs;
 } Account;
 
@@ -59,25 +64,21 @@ typedef struct {
     int64_t last_switch_ms; /* When a run last came from another tenant than the one before. */
 } Admission;
 
-/* Since the gateway started. */
-typedef struct {
-    int64_t started_ms, runs, failures, calls;
-} Totals;
-
 enum { WAITER_BUCKETS = 1024 };
 
 typedef struct Gateway {
     struct event_base *loop;
     Settings settings;
-    Account *accounts;         /* In the order of settings.tenants. */
+    Account *accounts;         /* Ends with one that has no tenant. */
+    json_object *data_owners;  /* From a data key to its account's index. */
     json_object *token_owners; /* From a token's digest to its account's index. */
-    bool has_tokens, has_store;
+    bool has_tokens, has_store, store_is_failing, is_draining;
     Channel *supervisor, *broker;
     StoreClient store;
     struct Server *server;
     Pool pool;
     Admission admission;
-    Totals totals;
+    Metrics metrics;
     LIST_HEAD(, Run) sessions; /* The runs whose broker session is open. */
     int64_t last_session_id;
     Budget buffers;          /* Request and reply bodies that are held here. Each account's draws on it. */

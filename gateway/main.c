@@ -7,6 +7,7 @@
 #include "gateway/accounts.h"
 #include "gateway/admission.h"
 #include "gateway/broker_link.h"
+#include "gateway/drain.h"
 #include "gateway/jobs.h"
 #include "gateway/pool.h"
 #include "gateway/server.h"
@@ -56,21 +57,45 @@ static bool on_link(void *owner, Message *message)
 
 static bool on_memory(void *gateway, Message *message)
 {
-    admission_set_memory(gateway, message->head.number);
+    ((Gateway *)gateway)->admission.near_memory_limit = message->head.number;
+    admission_reconsider(gateway);
+    return true;
+}
+
+static void take_settings(Gateway *gateway, Str text)
+{
+    Settings old = gateway->settings;
+    gateway->settings = settings_parse(text);
+    accounts_update(gateway);
+    settings_free(&old);
+}
+
+static bool on_reload(void *gateway, Message *message)
+{
+    take_settings(gateway, message->body);
+    admission_reconsider(gateway);
+    jobs_resume(gateway);
+    return true;
+}
+
+static bool on_drain(void *gateway, Message *message)
+{
+    (void)message;
+    drain_begin(gateway);
     return true;
 }
 
 static void gateway_init(Gateway *gateway, Str settings)
 {
-    gateway->settings = settings_parse(settings);
+    take_settings(gateway, settings);
     gateway->has_tokens = json_object_get_boolean(settings_get(&gateway->settings, "has_tokens"));
     gateway->has_store = json_object_get_boolean(settings_get(&gateway->settings, "has_store"));
     gateway->loop = must(event_base_new());
     gateway->buffers = budget_of_bytes(BUFFERS_MAX_BYTES);
     gateway->stranger_buffers = budget_of_bytes(STRANGER_BUFFERS_MAX_BYTES);
-    gateway->totals.started_ms = now_ms();
+    gateway->metrics.started_ms = now_ms();
     store_client_init(&gateway->store);
-    accounts_open(gateway);
+
     admission_init(gateway);
     pool_init(gateway);
     ticker_start(gateway);
@@ -79,8 +104,9 @@ static void gateway_init(Gateway *gateway, Str settings)
 int main(int argc, char **argv)
 {
     static const Handler handlers[MSG_COUNT] = {
-        [MSG_LINK] = {on_link}, [MSG_LISTENER] = {on_link}, [MSG_MEMORY] = {on_memory}};
-    static const Peer supervisor = {handlers, child_on_orphaned};
+        [MSG_LINK] = {on_link},       [MSG_LISTENER] = {on_link}, [MSG_MEMORY] = {on_memory},
+        [MSG_SETTINGS] = {on_reload}, [MSG_DRAIN] = {on_drain},   [MSG_PING] = {child_on_ping}};
+
     static Gateway gateway;
 
     Buf settings = {0};
@@ -91,7 +117,6 @@ int main(int argc, char **argv)
     confine_enter(&(Confinement){
         .layers = layers,
         .syscalls = (const SyscallRule *[]){filter_base, filter_event_loop, gateway_rules, NULL}});
-    child_ready();
-    gateway.supervisor = channel_open(gateway.loop, CONTROL_FD, &supervisor, &gateway);
+    gateway.supervisor = child_serve(gateway.loop, handlers, &gateway);
     return event_base_dispatch(gateway.loop);
 }

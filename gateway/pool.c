@@ -59,7 +59,7 @@ static void on_worker_closed(void *owner, bool misbehaved)
     if (worker->idle)
         pause_refilling(worker->zygote->gateway);
     if (misbehaved && worker->run)
-        worker_on_bad_message(worker->run);
+        run_fail_as_killed(worker->run, KILL_PROTOCOL);
     pool_hang_up(worker);
 }
 

@@ -6,6 +6,7 @@
 #include "gateway/job_routes.h"
 #include "gateway/queue_routes.h"
 #include "gateway/run_routes.h"
+#include "gateway/static_routes.h"
 #include "gateway/status_routes.h"
 
 #include <microhttpd.h>
@@ -22,6 +23,7 @@ static const struct Row {
     {"POST", "/compile", .serve = run_route_compile},
     {"POST", "/audit", .serve = run_route_audit},
     {"GET", "/capabilities", .serve = run_route_capabilities},
+    {"GET", "/capabilities/langgraph", .serve = static_route_langgraph},
     {"POST", "/ptc/run", .serve = run_route_ptc},
     {"GET", "/ptc/run", .serve = run_route_ptc_health},
 
@@ -53,6 +55,8 @@ static const struct Row {
     {"GET", "/usage", .serve = account_route_usage},
     {"GET", "/health", status_route_health, FOR_ANYONE},
     {"GET", "/ready", status_route_ready, FOR_ANYONE},
+    {"GET", "/console", static_route_console, FOR_ANYONE},
+    {"GET", "/console/?", static_route_console, FOR_ANYONE},
     {"GET", "/metrics", status_route_metrics, FOR_OPERATOR},
 };
 
@@ -99,7 +103,7 @@ void routes_serve(Exchange *exchange)
     const struct Row *row = find(exchange, &name, &path_is_known);
     if (!row) {
         exchange_refuse(exchange, path_is_known ? (Refusal){405, "METHOD_NOT_ALLOWED", "Method Not Allowed"}
-                                                : (Refusal){404, "NOT_FOUND", "Not Found"});
+                                                : exchange_not_found);
         return;
     }
     AUTO_FREE char *decoded = must(strndup(name.ptr, name.len));

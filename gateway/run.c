@@ -5,6 +5,7 @@
 #include "gateway/broker_link.h"
 #include "gateway/pool.h"
 #include "gateway/worker_messages.h"
+#include "lib/digest.h"
 #include "lib/log.h"
 
 #include <sys/wait.h>
@@ -16,11 +17,27 @@ enum {
 
 static const struct {
     unsigned status;
-    const char *event;
+    const char *event, *verdict;
 } outcomes[OUTCOME_COUNT] = {
-    [OUTCOME_OK] = {200, "run_complete"},         [OUTCOME_FAILED] = {200, "run_failed"},
-    [OUTCOME_REFUSED] = {403, "policy_rejected"}, [OUTCOME_UNREADABLE] = {400, "run_failed"},
-    [OUTCOME_INVALID] = {422, "run_failed"},
+    [OUTCOME_OK] = {200, "run_complete", "ok"},
+    [OUTCOME_FAILED] = {200, "run_failed", "error"},
+    [OUTCOME_REFUSED] = {403, "policy_rejected", "denied"},
+    [OUTCOME_UNREADABLE] = {400, "run_failed", "error"},
+    [OUTCOME_INVALID] = {422, "run_failed", "error"},
+};
+
+static const struct {
+    const char *code, *message;
+} kills[KILL_CAUSE_COUNT] = {
+    [KILL_SECCOMP] = {"SANDBOX_VIOLATION", "the worker made a forbidden system call and was killed"},
+    [KILL_MEMORY] = {ERR_MAX_MEMORY, "max_memory_bytes exceeded"},
+    [KILL_HOST_MEMORY] = {"HOST_OUT_OF_MEMORY",
+                          "the service ran short of memory, and this run was the largest"},
+    [KILL_DEADLINE] = {ERR_MAX_TIME, "max_time_ms exceeded"},
+    [KILL_STOPPED] = {"RUN_STOPPED", "the run was stopped"},
+    [KILL_PROTOCOL] = {"WORKER_PROTOCOL", "the worker sent a malformed message and was killed"},
+    [KILL_LOST] = {"WORKER_LOST",
+                   "the worker ended without a result; its calls so far may have had their effects"},
 };
 
 /* As opposed to checking or describing. */
@@ -72,10 +89,11 @@ void run_finish(Run *run, Outcome outcome, Str code, Str json)
            &(RunReply){.status = outcomes[outcome].status, .outcome = outcome, .code = code, .json = json});
     if (executes(run)) {
         run->account->usage.runs++;
-        run->account->gateway->totals.runs++;
-        run->account->gateway->totals.failures += outcome != OUTCOME_OK;
+        metrics_count_run(run->account, duration_us, outcome != OUTCOME_OK, code);
         LOG_EVENT(LOG_ROUTINE, outcomes[outcome].event, LOG_TEXT("trace_id", run->trace_id.text),
-                  LOG_TEXT("tenant", run->account->tenant->name), {"code", code, 0},
+                  LOG_TEXT("tenant", run->account->tenant->name),
+                  LOG_TEXT("verdict", outcomes[outcome].verdict), {"reason", code, 0},
+                  LOG_TEXT("killed", run->kill_cause), LOG_TEXT("result_hash", sha256_of(json, STR("")).hex),
                   LOG_NUMBER("duration_us", duration_us));
     }
     timer_start(run->timer, WATCH_AFTER_MS);
@@ -104,6 +122,19 @@ void run_fail(Run *run, const char *code, const char *message)
                document_text(reply));
 }
 
+void run_fail_as_killed(Run *run, KillCause cause)
+{
+    if (!run->on_done)
+        return;
+    metrics_series(run->account)->kills[cause]++;
+    run->kill_cause = kill_cause_names[cause];
+    run->disturbed |= cause == KILL_LOST;
+    if (cause == KILL_SECCOMP || cause == KILL_PROTOCOL) /* No workflow can cause these. */
+        LOG_EVENT(LOG_TROUBLE, "worker_misbehaved", LOG_TEXT("trace_id", run->trace_id.text),
+                  LOG_TEXT("tenant", run->account->tenant->name), LOG_TEXT("killed", run->kill_cause));
+    run_fail(run, kills[cause].code, kills[cause].message);
+}
+
 void run_stop(Run *run)
 {
     if (run->stage == RUN_WAITING) {
@@ -111,7 +142,7 @@ void run_stop(Run *run)
         run_refuse(run, (Refusal){409, "RUN_STOPPED", "The run was stopped before it started"});
     } else if (run->stage == RUN_STARTED) {
         pool_watch(run->worker, (WatchHead){0});
-        run_fail(run, "RUN_STOPPED", "the run was stopped");
+        run_fail_as_killed(run, KILL_STOPPED);
     }
 }
 
@@ -140,7 +171,7 @@ static void on_timer(int fd, short events, void *context)
     } else if (!run->on_done) {
         pool_watch(run->worker, (WatchHead){0});
     } else if (now_ms() >= kill_at_ms(run)) {
-        run_fail(run, ERR_MAX_TIME, "max_time_ms exceeded");
+        run_fail_as_killed(run, KILL_DEADLINE);
     } else {
         timer_start(run->timer, kill_at_ms(run) + BACKSTOP_MS - now_ms());
         if (!run->is_watched)
@@ -214,32 +245,24 @@ bool run_start(Run *run, Worker *worker)
     return true;
 }
 
-static void explain_death(Run *run, int wait_status)
+static KillCause cause_of_death(const Run *run, int wait_status)
 {
     int number = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
-    if (number == SIGSYS) {
-        run_fail(run, "SANDBOX_VIOLATION", "the worker made a forbidden system call and was killed");
-    } else if (number == SIGNAL_OVER_MEMORY) {
-        run_fail(run, ERR_MAX_MEMORY, "max_memory_bytes exceeded");
-    } else if (number == SIGNAL_HOST_MEMORY) {
-        run_fail(run, "HOST_OUT_OF_MEMORY", "the service ran short of memory, and this run was the largest");
-    } else if (now_ms() >= run_deadline_ms(run->started_us, &run->grant)) {
-        run_fail(run, ERR_MAX_TIME, "max_time_ms exceeded");
-    } else {
-        run->disturbed = true;
-        run_fail(run, "WORKER_LOST",
-                 "the worker ended without a result; its calls so far may have had their effects");
-    }
+    return number == SIGSYS                                            ? KILL_SECCOMP
+           : number == SIGNAL_OVER_MEMORY                              ? KILL_MEMORY
+           : number == SIGNAL_HOST_MEMORY                              ? KILL_HOST_MEMORY
+           : now_ms() >= run_deadline_ms(run->started_us, &run->grant) ? KILL_DEADLINE
+                                                                       : KILL_LOST;
 }
 
 void run_on_worker_gone(Run *run, int wait_status, int64_t cpu_us)
 {
-    if (run->on_done)
-        explain_death(run, wait_status);
+    run_fail_as_killed(run, cause_of_death(run, wait_status));
     if (run->module_request)
         store_forget(run->module_request);
     evtimer_del(run->timer);
     run->account->usage.cpu_us += cpu_us;
+    metrics_series(run->account)->cpu_us += (uint64_t)cpu_us;
     run->account->long_runs -= run->is_watched;
     run->worker = NULL;
     admission_release(run);

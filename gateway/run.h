@@ -39,7 +39,8 @@ struct Run {
     Narrowing narrowing;
     Buf options;
     bool is_fresh, is_watched;
-    bool disturbed; /* One of our own processes failed under it. */
+    bool disturbed;         /* One of our own processes failed under it. */
+    const char *kill_cause; /* Its name, or NULL. */
     StoreRequest *module_request;
     int64_t modules_asked;
 
@@ -65,10 +66,11 @@ void run_stop(Run *run);
 /* Hands the request to `worker`. False if the worker turned out to be dead; the run is then as it was. */
 MUST_USE bool run_start(Run *run, struct Worker *worker);
 
-/* Answers with a worker's reply, or for a worker that could not give one. Neither does anything a second
+/* Answers with a worker's reply, or for a worker that could not give one. None does anything a second
  * time. */
 void run_finish(Run *run, Outcome outcome, Str code, Str json);
 void run_fail(Run *run, const char *code, const char *message);
+void run_fail_as_killed(Run *run, KillCause cause);
 
 /* After its grant has been narrowed. */
 void run_on_narrowed(Run *run);

@@ -15,6 +15,7 @@ enum {
     TRANSFER_MS = 10000,        /* For a request to arrive or a reply to be taken, plus the time that... */
     TRANSFER_BYTES_PER_MS = 64, /* ...its bytes need at this rate. */
     LINGER_MS = 2000,           /* For a client to read a refusal and stop sending. */
+    QUIET_AFTER_MS = 1000,
     CONNECTIONS_MAX = 16384,
     CONNECTION_MEMORY_BYTES = 32 * 1024, /* Also the limit on a request's headers. */
 };
@@ -43,6 +44,7 @@ typedef struct Connection {
     struct event *timer;
     TAILQ_ENTRY(Connection) link;
     unsigned status;
+    const char *media_type;
     Buf reply;
 } Connection;
 
@@ -53,6 +55,20 @@ static const Refusal too_slow = {408, "REQUEST_TIMEOUT", "The request took too l
 const Refusal exchange_no_room = {503, "BUFFERS_FULL",
                                   "The service is holding too many requests; try again shortly"};
 static const Refusal ambiguous = {400, "BAD_FRAMING", "The request gives its length in more than one way"};
+
+const Refusal exchange_not_found = {404, "NOT_FOUND", "Not Found"};
+
+static const char json_media_type[] = "application/json";
+
+/* For whatever a browser might show or run. */
+static const char *const page_headers[][2] = {
+    {"Content-Security-Policy",
+     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"},
+    {"X-Content-Type-Options", "nosniff"},
+    {"Referrer-Policy", "no-referrer"},
+    {"Cache-Control", "no-cache"},
+};
 
 static void enter(Connection *connection, State state, int64_t allowed_ms)
 {
@@ -68,8 +84,12 @@ static void enter(Connection *connection, State state, int64_t allowed_ms)
     }
 }
 
-static json_object *describe(Refusal refusal)
+/* Counts the refusal, and gives its body. */
+static json_object *describe(const Exchange *exchange, Refusal refusal)
 {
+    Metrics *metrics = &exchange->gateway->metrics;
+    metrics_count_error(metrics, exchange->account ? metrics_series(exchange->account) : &metrics->strangers,
+                        str_from(refusal.code));
     json_object *document = document_new();
     document_set_text(document, "detail", str_from(refusal.detail));
     document_set_text(document, "code", str_from(refusal.code));
@@ -90,7 +110,7 @@ static const char *const *header_for(unsigned status)
  */
 static void hang_up(Connection *connection, Refusal refusal)
 {
-    AUTO_JSON json_object *document = describe(refusal);
+    AUTO_JSON json_object *document = describe(&connection->exchange, refusal);
     Str json = document_text(document);
     AUTO_BUF Buf reply = {0};
     const char *const *header = header_for(refusal.status);
@@ -136,6 +156,7 @@ static void *on_request_line(void *server, const char *uri, struct MHD_Connectio
     (void)server, (void)uri;
     Connection *connection = connection_of(handle);
     connection->has_headers = false;
+    connection->exchange.account = NULL;
     if (connection->state != HUNG_UP)
         enter(connection, RECEIVING, TRANSFER_MS);
     return connection;
@@ -188,7 +209,11 @@ static enum MHD_Result queue_reply(Connection *connection)
         MHD_create_response_from_buffer(connection->reply.len, connection->reply.ptr, MHD_RESPMEM_PERSISTENT);
     if (!response || connection->reply.failed)
         return MHD_NO;
-    MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, "application/json");
+    MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, connection->media_type);
+    for (size_t i = 0; connection->media_type != json_media_type && i < COUNT_OF(page_headers); i++)
+        MHD_add_response_header(response, page_headers[i][0], page_headers[i][1]);
+    if (connection->server->gateway->is_draining)
+        MHD_add_response_header(response, MHD_HTTP_HEADER_CONNECTION, "close");
     const char *const *header = header_for(connection->status);
     if (header[0])
         MHD_add_response_header(response, header[0], header[1]);
@@ -340,6 +365,25 @@ void server_start(Gateway *gateway, int listener)
     event_add(must(event_new(gateway->loop, events, EV_READ | EV_PERSIST, on_activity, server)), NULL);
 }
 
+void server_stop_accepting(Server *server)
+{
+    int listener = server ? MHD_quiesce_daemon(server->daemon) : -1;
+    close_fd(&listener);
+}
+
+/* A client that was sending a moment ago may have its next request on the way; the reply will close it. */
+bool server_is_quiet(const Server *server)
+{
+    if (!server)
+        return true;
+    unsigned quiet = 0;
+    const Connection *connection = NULL;
+    TAILQ_FOREACH (connection, &server->waiting, link)
+        quiet += connection->state == HUNG_UP ||
+                 (connection->state == IDLE && now_ms() - connection->since_ms > QUIET_AFTER_MS);
+    return quiet == server->connections;
+}
+
 const char *exchange_header(const Exchange *exchange, const char *name)
 {
     return MHD_lookup_connection_value(((const Connection *)exchange)->handle, MHD_HEADER_KIND, name);
@@ -352,16 +396,22 @@ const char *exchange_argument(const Exchange *exchange, const char *name)
 
 void exchange_reply(Exchange *exchange, unsigned status, Str json)
 {
+    exchange_reply_as(exchange, status, json_media_type, json);
+}
+
+void exchange_reply_as(Exchange *exchange, unsigned status, const char *media_type, Str body)
+{
     Connection *connection = (Connection *)exchange;
     buf_free(&exchange->body);
     connection->status = status;
+    connection->media_type = media_type;
     connection->reply = (Buf){0};
-    buf_add(&connection->reply, json);
+    buf_add(&connection->reply, body);
     /* Work that is done is always answered. The reply is counted, so it is new requests that are refused. */
     connection->reply.budget =
         exchange->account ? &exchange->account->buffers : &exchange->gateway->stranger_buffers;
     budget_account(connection->reply.budget, 0, connection->reply.capacity);
-    enter(connection, REPLYING, TRANSFER_MS + (int64_t)json.len / TRANSFER_BYTES_PER_MS);
+    enter(connection, REPLYING, TRANSFER_MS + (int64_t)body.len / TRANSFER_BYTES_PER_MS);
     if (connection->suspended) {
         connection->suspended = false;
         MHD_resume_connection(connection->handle);
@@ -371,6 +421,6 @@ void exchange_reply(Exchange *exchange, unsigned status, Str json)
 
 void exchange_refuse(Exchange *exchange, Refusal refusal)
 {
-    AUTO_JSON json_object *document = describe(refusal);
+    AUTO_JSON json_object *document = describe(exchange, refusal);
     exchange_reply(exchange, refusal.status, document_text(document));
 }

@@ -5,3 +5,7 @@
 
 /* Takes `listener`. Each whole request goes to routes_serve. Fatal on failure. */
 void server_start(Gateway *gateway, int listener);
+
+/* These two take NULL for a server that has not started. */
+void server_stop_accepting(struct Server *server);
+bool server_is_quiet(const struct Server *server);

@@ -1,6 +1,8 @@
-/* Health, readiness and totals. Runs in the gateway, and needs no other process to answer. */
+/* Health, readiness and metrics. Runs in the gateway. */
 #include "gateway/status_routes.h"
 
+#include "gateway/admission.h"
+#include "gateway/metrics_formats.h"
 #include "gateway/pool.h"
 
 void status_route_health(Exchange *exchange, Str name)
@@ -9,34 +11,57 @@ void status_route_health(Exchange *exchange, Str name)
     exchange_reply(exchange, 200, STR("{\"status\":\"ok\"}"));
 }
 
+/* NULL if a run could be served. */
+static const char *obstacle(const Gateway *gateway)
+{
+    return gateway->is_draining         ? "shutting down"
+           : !pool_can_serve(gateway)   ? "no worker can be started"
+           : admission_is_full(gateway) ? "every worker is busy, or memory is short"
+           : !gateway->broker           ? "the broker is down"
+           : gateway->has_store && (!gateway->store.channel || gateway->store_is_failing)
+               ? "the store is down"
+               : NULL;
+}
+
 void status_route_ready(Exchange *exchange, Str name)
 {
     (void)name;
-    const Gateway *gateway = exchange->gateway;
-    bool workers = pool_can_serve(gateway);
-    bool ready = workers && gateway->broker && (gateway->store.channel || !gateway->has_store);
+    const char *reason = obstacle(exchange->gateway);
     AUTO_JSON json_object *reply = document_new();
-    document_set(reply, "ready", json_object_new_boolean(ready));
-    document_set(reply, "worker_alive", json_object_new_boolean(workers));
-    exchange_reply(exchange, ready ? 200 : 503, document_text(reply));
+    document_set(reply, "ready", json_object_new_boolean(!reason));
+    document_set(reply, "worker_alive", json_object_new_boolean(pool_can_serve(exchange->gateway)));
+    if (reason)
+        document_set_text(reply, "reason", str_from(reason));
+    exchange_reply(exchange, reason ? 503 : 200, document_text(reply));
+}
+
+static void take_gauges(Gateway *gateway)
+{
+    for (Series **series = gateway->metrics.series; *series; series++)
+        (*series)->running = (*series)->waiting = (*series)->queued_jobs = 0;
+    for (Account *account = gateway->accounts; account->tenant; account++) {
+        const Lane *lane = &account->lanes[0];
+        if (!lane->running && !lane->waiting && !account->jobs_queued)
+            continue;
+        Series *series = metrics_series(account);
+        series->running += (uint64_t)lane->running;
+        series->waiting += (uint64_t)lane->waiting;
+        series->queued_jobs += (uint64_t)account->jobs_queued;
+    }
 }
 
 void status_route_metrics(Exchange *exchange, Str name)
 {
     (void)name;
-    const Gateway *gateway = exchange->gateway;
-    const Totals *totals = &gateway->totals;
-    int64_t waiting = 0;
-    for (const Account *account = gateway->accounts; account->tenant; account++)
-        waiting += account->lanes[0].waiting;
-    AUTO_JSON json_object *reply = document_new();
-    document_set_int(reply, "runs_total", totals->runs);
-    document_set_int(reply, "failures_total", totals->failures);
-    document_set(reply, "runs_per_sec_est",
-                 json_object_new_double((double)totals->runs * 1000 /
-                                        (double)max_i64(now_ms() - totals->started_ms, 1)));
-    document_set_int(reply, "adapter_calls_total", totals->calls);
-    document_set_int(reply, "running", gateway->admission.running[0]);
-    document_set_int(reply, "queue_depth", waiting);
-    exchange_reply(exchange, 200, document_text(reply));
+    Gateway *gateway = exchange->gateway;
+    const char *accepted = exchange_header(exchange, "Accept");
+    take_gauges(gateway);
+    if (accepted && strcasestr(accepted, "application/json")) {
+        AUTO_JSON json_object *reply = metrics_as_json(&gateway->metrics);
+        exchange_reply(exchange, 200, document_text(reply));
+        return;
+    }
+    AUTO_BUF Buf text = {0};
+    metrics_write_text(&text, gateway, !obstacle(gateway));
+    exchange_reply_as(exchange, 200, "text/plain; version=0.0.4; charset=utf-8", buf_str(&text));
 }

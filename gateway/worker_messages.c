@@ -6,7 +6,6 @@
 #include "gateway/broker_link.h"
 #include "gateway/pool.h"
 #include "lib/json.h"
-#include "lib/log.h"
 
 #include <ctype.h>
 
@@ -108,10 +107,3 @@ const Handler worker_handlers[MSG_COUNT] = {
     [MSG_WANT_BROKER] = {on_want_broker, WORKER_FRESH | WORKER_COMPILING},
     [MSG_RESULT] = {on_result, WORKER_FRESH | WORKER_COMPILING | WORKER_AWAITS_MODULE | WORKER_CALLING},
 };
-
-void worker_on_bad_message(Run *run)
-{
-    LOG_EVENT(LOG_TROUBLE, "worker_misbehaved", LOG_TEXT("trace_id", run->trace_id.text),
-              LOG_TEXT("tenant", run->account->tenant->name));
-    run_fail(run, "WORKER_PROTOCOL", "the worker sent a malformed message and was killed");
-}

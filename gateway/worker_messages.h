@@ -13,5 +13,3 @@ enum {
 
 /* Their owner is a Worker. */
 extern const Handler worker_handlers[MSG_COUNT];
-
-void worker_on_bad_message(Run *run);

@@ -41,9 +41,3 @@ void child_ready(void)
     if (!wire_send(CONTROL_FD, &(Message){.type = MSG_READY}))
         _exit(0);
 }
-
-void child_on_orphaned(void *owner, bool misbehaved)
-{
-    (void)owner;
-    _exit(misbehaved);
-}

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "lib/histogram.h"
 #include "lib/str.h"
 #include "policy/grant.h"
 
@@ -21,7 +22,9 @@ enum {
     DEADLINE_GRACE_MS = 250, /* For a worker to report its own timeout before it is killed. */
     NAME_SIZE = 64,          /* Of a tenant or a stored workflow. */
     ID_SIZE = 40,            /* A UUID as text. */
-    RUN_DEPTH_MAX = 5,       /* Whatever a profile says. */
+    CODE_SIZE = 48,          /* Of an error's code. */
+    TENANTS_MAX = 100000,
+    RUN_DEPTH_MAX = 5, /* Whatever a profile says. */
 };
 
 /* A worker can catch no signal, so the one that ends it tells the gateway why. */
@@ -65,10 +68,13 @@ typedef enum {
 
 typedef enum {
     /* Supervisor and its children. */
-    MSG_SETTINGS, /* Body: JSON. */
+    MSG_SETTINGS, /* Body: JSON. The gateway and the broker get it again at each reload. */
     MSG_READY,    /* Confined, and able to serve. */
     MSG_LINK,     /* A socket to another child, replacing any earlier one. */
     MSG_LISTENER,
+    MSG_PING, /* Answered with the same. */
+    MSG_DRAIN,
+    MSG_DRAINED,
     MSG_ROTATE, /* The zygote asks to be replaced. */
     MSG_WATCH_PIDFD,
     MSG_MEMORY, /* Whether the workers together are near their limit. */
@@ -101,7 +107,8 @@ typedef enum {
     MSG_CALL,        /* Body: JSON, [arguments, context]. */
     MSG_CALL_RESULT, /* Body: the result as JSON or an error's text, then the withheld paths as JSON. */
 
-    MSG_SESSION_ENDED, /* Its calls have all finished or been aborted. */
+    MSG_SESSION_ENDED, /* Its calls have all finished or been aborted. Body: a CallTally for each adapter
+                          used. */
     MSG_NESTED, /* The broker wants a worker below a session's. Body: the request, or a workflow's overlay. */
     MSG_NESTED_RESULT, /* Its HTTP status. Body: its reply. */
 
@@ -151,15 +158,15 @@ typedef struct {
 
 typedef struct {
     int64_t outcome;
-    char code[48];
+    char code[CODE_SIZE];
 } ResultHead;
 
 typedef struct {
     int64_t id;
-    int64_t parent_id;       /* Zero unless it is nested. */
-    int64_t is_lisp;         /* It may call tools, and nothing else. */
-    char job_claim[ID_SIZE]; /* Empty unless it is a job, whose id is then the trace id. */
-    char tenant[NAME_SIZE];
+    int64_t parent_id;            /* Zero unless it is nested. */
+    int64_t is_lisp;              /* It may call tools, and nothing else. */
+    char job_claim[ID_SIZE];      /* Empty unless it is a job, whose id is then the trace id. */
+    char data_key[2 * NAME_SIZE]; /* The tenant's. Its name alone could by now be a successor's. */
     char trace_id[ID_SIZE];
     int64_t started_us;
     Narrowing narrowing;
@@ -171,6 +178,12 @@ typedef struct {
     char adapter[32];
     char verb[32];
 } CallHead;
+
+typedef struct {
+    uint64_t adapter; /* An AdapterId. */
+    uint64_t denials;
+    Histogram durations;
+} CallTally;
 
 typedef union {
     int64_t number; /* Layers, a Role, a count, a pid, an id, a StoreOperation or a CallStatus. */

@@ -15,8 +15,11 @@ static void add_tenant(Settings *settings, const char *name, json_object *own)
     *tenant = tenant_new(name);
     tenant->grant.enabled = (AdapterSet)json_object_get_int64(settings_get(settings, "enabled"));
     tenant->grant.allowed = (AdapterSet)json_object_get_int64(settings_get(settings, "allowed"));
-    if (!tenant_apply(tenant, settings_get(settings, "flags"), &err) ||
-        !tenant_apply(tenant, settings_get(settings, "config"), &err) || !tenant_apply(tenant, own, &err))
+    json_object *configs = settings_get(settings, "configs");
+    bool ok = tenant_apply(tenant, settings_get(settings, "flags"), &err);
+    for (size_t i = 0; ok && i < json_object_array_length(configs); i++)
+        ok = tenant_apply(tenant, json_object_array_get_idx(configs, i), &err);
+    if (!ok || !tenant_apply(tenant, own, &err))
         fatal("tenant %s: %s", name, err.message);
 }
 
@@ -38,7 +41,19 @@ Settings settings_parse(Str text)
     return settings;
 }
 
-const Tenant *settings_tenant(const Settings *settings, Str name)
+void settings_free(Settings *settings)
 {
-    return bsearch(&name, settings->tenants, settings->tenant_count, sizeof(Tenant), compare_to_name);
+    for (size_t i = 0; i < settings->tenant_count; i++)
+        tenant_free(&settings->tenants[i]);
+    free(settings->tenants);
+    json_object_put(settings->document);
+}
+
+const Tenant *settings_tenant(const Settings *settings, Str data_key)
+{
+    Str rest = data_key;
+    Str name = str_cut(&rest, '.');
+    const Tenant *tenant =
+        bsearch(&name, settings->tenants, settings->tenant_count, sizeof(Tenant), compare_to_name);
+    return tenant && str_is(data_key, tenant->data_key) ? tenant : NULL;
 }

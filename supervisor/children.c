@@ -6,12 +6,16 @@
 
 #include "lib/files.h"
 #include "lib/log.h"
+#include "supervisor/notify.h"
 
 #include <errno.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
 enum { RESTART_DELAY_MIN_MS = 50, RESTART_DELAY_MAX_MS = 5000, HEALTHY_AFTER_MS = 10000 };
+
+/* How many pings a child may leave unanswered. The store may be waiting for a slow disk or server. */
+enum { PATIENCE = 5, PATIENCE_FOR_STORE = 30 };
 
 static const char *const names[ROLE_COUNT] = {
     [ROLE_GATEWAY] = "ainl-gateway",
@@ -32,7 +36,7 @@ static void link_posts(const Post *first, const Post *second)
 {
     int pair[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) < 0)
-        fatal("cannot link %s to %s: %s", names[first->role], names[second->role], strerror(errno));
+        fatal("cannot link %s to %s: %s", first->name, second->name, strerror(errno));
     channel_send(first->holder->channel,
                  &(Message){.type = MSG_LINK, .head.number = second->role, .fds = {pair[0]}});
     channel_send(second->holder->channel,
@@ -65,6 +69,7 @@ static void open_for_requests(Supervisor *supervisor)
                  &(Message){.type = MSG_LISTENER, .fds = {supervisor->listener.fd}});
     LOG_EVENT(LOG_ROUTINE, "ready", LOG_TEXT("listen", supervisor->listener.name),
               LOG_TEXT("profile", supervisor->config.profile_name));
+    notify("READY=1");
 }
 
 static bool on_ready(void *owner, Message *message)
@@ -84,6 +89,31 @@ static bool on_ready(void *owner, Message *message)
     if (supervisor->serving ? child->post->role == ROLE_GATEWAY : all_ready(supervisor))
         open_for_requests(supervisor);
     return true;
+}
+
+static bool has_caught_up(const Post *post)
+{
+    return is_ready(post) && post->holder->pings_unanswered == 0;
+}
+
+static bool on_ping(void *owner, Message *message)
+{
+    (void)message;
+    Child *child = owner;
+    Supervisor *supervisor = child->post->supervisor;
+    if (child->pings_unanswered == 0)
+        return false;
+    child->pings_unanswered--;
+    if (has_caught_up(&supervisor->posts[ROLE_GATEWAY]) && has_caught_up(&supervisor->posts[ROLE_BROKER]))
+        reload_on_children_heard(supervisor);
+    return true;
+}
+
+static bool on_drained(void *owner, Message *message)
+{
+    (void)message;
+    Supervisor *supervisor = ((Child *)owner)->post->supervisor;
+    return supervisor->is_draining && event_base_loopbreak(supervisor->loop) == 0;
 }
 
 static bool on_watch(void *owner, Message *message)
@@ -125,28 +155,32 @@ static void on_closed(void *owner, bool misbehaved)
     child->channel = NULL;
     child->ready = false;
     if (misbehaved)
-        LOG_EVENT(LOG_TROUBLE, "child_misbehaved", LOG_TEXT("child", names[child->post->role]));
+        LOG_EVENT(LOG_TROUBLE, "child_misbehaved", LOG_TEXT("child", child->post->name));
     kill(child->pid, SIGKILL);
 }
 
 static const Handler handlers[ROLE_COUNT][MSG_COUNT] = {
-    [ROLE_GATEWAY] = {[MSG_READY] = {on_ready}},
+    [ROLE_GATEWAY] = {[MSG_READY] = {on_ready}, [MSG_DRAINED] = {on_drained}, [MSG_PING] = {on_ping}},
     [ROLE_BROKER] = {[MSG_READY] = {on_ready},
+                     [MSG_PING] = {on_ping},
                      [MSG_COMMAND_START] = {on_command_start},
                      [MSG_HELPER_START] = {on_command_start},
                      [MSG_COMMAND_STOP] = {on_command_stop}},
-    [ROLE_STORE] = {[MSG_READY] = {on_ready}},
-    [ROLE_ZYGOTE] = {[MSG_READY] = {on_ready}, [MSG_WATCH_PIDFD] = {on_watch}, [MSG_ROTATE] = {on_rotate}},
+    [ROLE_STORE] = {[MSG_READY] = {on_ready}, [MSG_PING] = {on_ping}},
+    [ROLE_ZYGOTE] = {[MSG_READY] = {on_ready},
+                     [MSG_PING] = {on_ping},
+                     [MSG_WATCH_PIDFD] = {on_watch},
+                     [MSG_ROTATE] = {on_rotate}},
 };
 
 /* At once the first time; then with a delay that doubles until the child has stayed up for a while. */
 static void restart_later(Post *post, const char *cause)
 {
     if (!post->supervisor->serving)
-        fatal("%s could not start (%s)", names[post->role], cause);
+        fatal("%s could not start (%s)", post->name, cause);
     if (now_ms() - post->started_ms > HEALTHY_AFTER_MS)
         post->restart_delay_ms = 0;
-    LOG_EVENT(LOG_TROUBLE, "child_restart", LOG_TEXT("child", names[post->role]), LOG_TEXT("cause", cause),
+    LOG_EVENT(LOG_TROUBLE, "child_restart", LOG_TEXT("child", post->name), LOG_TEXT("cause", cause),
               LOG_NUMBER("delay_ms", post->restart_delay_ms));
     timer_start(post->restart_timer, post->restart_delay_ms);
     post->restart_delay_ms =
@@ -158,7 +192,7 @@ static void start(Post *post)
     Supervisor *supervisor = post->supervisor;
     post->holder = NULL;
     post->started_ms = now_ms();
-    Launch launch = {names[post->role], post->program_fd, supervisor_identity(supervisor, post->role),
+    Launch launch = {post->name, post->program_fd, supervisor_identity(supervisor, post->role),
                      post->role == ROLE_STORE ? supervisor->store_folder : -1};
     Error err;
     pid_t pid = 0;
@@ -173,10 +207,7 @@ static void start(Post *post)
                      .channel = channel_open(supervisor->loop, take_fd(&ours), &post->peer, child)};
     LIST_INSERT_HEAD(&supervisor->children, child, link);
     post->holder = child;
-    AUTO_JSON json_object *settings = config_settings_for(&supervisor->config, post->role);
-    channel_send(
-        child->channel,
-        &(Message){.type = MSG_SETTINGS, .head.number = supervisor->layers, .body = document_text(settings)});
+    children_send_settings(supervisor, post->role);
 }
 
 static void on_restart_due(int fd, short events, void *post)
@@ -189,12 +220,15 @@ void children_start(Supervisor *supervisor)
 {
     for (Role role = 0; role < ROLE_COUNT; role++) {
         Post *post = &supervisor->posts[role];
+        const char *name =
+            role == ROLE_STORE && supervisor->config.has_shared_store ? "ainl-store-postgresql" : names[role];
         *post = (Post){
             .supervisor = supervisor,
             .role = role,
+            .name = name,
             .peer = {handlers[role], on_closed},
             .program_fd =
-                role != ROLE_STORE || supervisor->store_folder >= 0 ? launch_open_program(names[role]) : -1,
+                role != ROLE_STORE || supervisor->store_folder >= 0 ? launch_open_program(name) : -1,
             .restart_timer = must(evtimer_new(supervisor->loop, on_restart_due, post)),
         };
         if (post->program_fd >= 0)
@@ -217,6 +251,10 @@ void children_on_exit(Supervisor *supervisor, pid_t pid, int status)
     if (!held_post)
         return;
     post->holder = NULL;
+    if (post->role == ROLE_GATEWAY && supervisor->is_draining) {
+        event_base_loopbreak(supervisor->loop);
+        return;
+    }
     if (post->role == ROLE_BROKER)
         command_stop_all(supervisor);
     AUTO_FREE char *cause = WIFSIGNALED(status) ? text_format("SIG%s", sigabbrev_np(WTERMSIG(status)))
@@ -228,6 +266,34 @@ void children_tell(const Supervisor *supervisor, Role role, const Message *messa
 {
     if (supervisor->posts[role].holder)
         channel_send(supervisor->posts[role].holder->channel, message);
+}
+
+void children_send_settings(const Supervisor *supervisor, Role role)
+{
+    AUTO_JSON json_object *settings = config_settings_for(&supervisor->config, role);
+    children_tell(
+        supervisor, role,
+        &(Message){.type = MSG_SETTINGS, .head.number = supervisor->layers, .body = document_text(settings)});
+}
+
+void children_ping(Supervisor *supervisor)
+{
+    Child *child = NULL;
+    LIST_FOREACH (child, &supervisor->children, link)
+        if (child->ready)
+            child->pings_unanswered += channel_send(child->channel, &(Message){.type = MSG_PING});
+}
+
+/* Pings are counted, not seconds, so that a pause of the whole machine kills nobody. */
+void children_kill_silent(Supervisor *supervisor)
+{
+    Child *child = NULL;
+    LIST_FOREACH (child, &supervisor->children, link) {
+        if (child->pings_unanswered >= (child->post->role == ROLE_STORE ? PATIENCE_FOR_STORE : PATIENCE)) {
+            LOG_EVENT(LOG_TROUBLE, "child_silent", LOG_TEXT("child", child->post->name));
+            kill(child->pid, SIGKILL);
+        }
+    }
 }
 
 void children_stop(Supervisor *supervisor)

@@ -8,18 +8,21 @@
 #include "supervisor/config_adapters.h"
 #include "supervisor/config_files.h"
 #include "supervisor/config_secrets.h"
+#include "supervisor/config_store.h"
 #include "supervisor/config_tenants.h"
 #include "supervisor/layers.h"
 
 #define DEFAULT_PROFILE "sandbox_network_restricted"
 
-enum { DEFAULT_FIRST_UID = 60900, DEFAULT_MAX_WORKERS = 2048 };
+enum { DEFAULT_FIRST_UID = 60900, DEFAULT_MAX_WORKERS = 2048, DEFAULT_DRAIN_S = 30 };
 
 enum {
     PROFILE,
     LISTEN,
     STATE_DIR,
     NO_STORE,
+    STORE,
+    STORE_PASSWORD_FILE,
     CONFIG,
     TENANTS,
     ALLOW_HOST,
@@ -35,9 +38,11 @@ static const Option options[] = {
     [LISTEN] = {"listen", "HOST:PORT|unix:PATH", "where to serve HTTP (default: 127.0.0.1:8770)"},
     [STATE_DIR] = {"state-dir", "DIR", "where the store is kept"},
     [NO_STORE] = {"no-store", NULL, "keep nothing: no queues, state, jobs or stored workflows"},
+    [STORE] = {"store", "postgresql://...", "keep the store in PostgreSQL, shared with other hosts"},
+    [STORE_PASSWORD_FILE] = {"store-password-file", "FILE", "its password (default: $PGPASSWORD)"},
     [TENANTS] = {"tenants", "DIR", "one NAME.json for each tenant; every request then needs a token"},
     [WAIVE_LAYER] = {"waive-layer", "NAME", "serve tenants without uids, namespaces or landlock; repeatable"},
-    [CONFIG] = {"config", "FILE", "JSON settings that apply to every tenant"},
+    [CONFIG] = {"config", "FILE", "JSON settings that apply to every tenant; repeatable"},
     [ALLOW_HOST] = {"http-allow-host", "HOST[:PORT]", "a host that workflows may call; repeatable"},
     [ENABLE_ADAPTER] = {"enable-adapter", "NAME",
                         "turn on an optional adapter, such as ptc_runner; repeatable"},
@@ -52,6 +57,7 @@ static const Usage usage = {"ainl-supervisor [OPTION]...",
 typedef struct {
     const char *last[COUNT_OF(options)]; /* The value of each option that was given. */
     json_object *flags;                  /* What the flags grant, as a configuration document. */
+    json_object *config_paths;
     AdapterSet enabled;
     unsigned waived_layers;
 } CommandLine;
@@ -62,6 +68,8 @@ static void on_option(void *context, size_t index, const char *value)
     line->last[index] = value ? value : "true";
     if (index == ALLOW_HOST)
         document_append_text(line->flags, "allow_hosts", str_from(value));
+    if (index == CONFIG)
+        json_object_array_add(line->config_paths, json_object_new_string(value));
     if (index == WAIVE_LAYER)
         line->waived_layers |= layers_named(value);
     if (index == ENABLE_ADAPTER)
@@ -79,17 +87,6 @@ static const char *chosen_profile(const CommandLine *line)
     return name ? name : "consumer_secure_default";
 }
 
-static char *chosen_state_dir(const CommandLine *line)
-{
-    const char *named = line->last[STATE_DIR] ? line->last[STATE_DIR] : config_variable("STATE_DIRECTORY");
-    if (named || geteuid() == 0)
-        return config_absolute_path(named ? named : "/var/lib/ainl-supervisor");
-    char *usual = user_state_path("ainl-supervisor");
-    if (!usual)
-        fatal("HOME is not set, so name a folder with --state-dir");
-    return usual;
-}
-
 /* Removes a key that is the server's own, and so not part of a tenant's configuration. */
 static int64_t take_count(json_object *document, const char *path, const char *key, int64_t fallback,
                           int64_t most)
@@ -104,67 +101,106 @@ static int64_t take_count(json_object *document, const char *path, const char *k
     return count;
 }
 
+static void take_figures(Config *config, json_object *document, const char *path)
+{
+    int64_t workers = json_object_get_int64(json_object_object_get(config->settings, "max_workers"));
+    document_set_int(config->settings, "max_workers",
+                     take_count(document, path, "max_workers", workers, 100000));
+    config->first_uid = (uid_t)take_count(document, path, "first_uid", config->first_uid, INT32_MAX / 2);
+    config->max_total_memory_bytes =
+        take_count(document, path, "max_total_memory_bytes", config->max_total_memory_bytes, INT64_MAX);
+    config->drain_s = take_count(document, path, "drain_s", config->drain_s, 86400);
+}
+
 static void take_server_keys(Config *config, json_object *document, const char *path)
 {
-    int64_t machine_bytes = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-    config->first_uid = (uid_t)take_count(document, path, "first_uid", DEFAULT_FIRST_UID, INT32_MAX / 2);
-    config->max_total_memory_bytes =
-        take_count(document, path, "max_total_memory_bytes", machine_bytes / 2, INT64_MAX);
-    document_set_int(config->settings, "max_workers",
-                     take_count(document, path, "max_workers", DEFAULT_MAX_WORKERS, 100000));
-
-    json_object *ca_file = NULL;
-    if (json_object_object_get_ex(document, "ca_file", &ca_file)) {
-        AUTO_BUF Buf bundle = config_file_beside(path, "ca_file", ca_file);
+    take_figures(config, document, path);
+    json_object *value = NULL;
+    Error err;
+    if (json_object_object_get_ex(document, "ca_file", &value)) {
+        AUTO_BUF Buf bundle = config_file_beside(path, "ca_file", value);
         document_set_text(json_object_object_get(config->settings, "broker"), "ca_bundle", buf_str(&bundle));
         json_object_object_del(document, "ca_file");
     }
-    json_object *tokens = json_object_object_get(document, "operator_token_sha256");
-    Error err;
-    if (tokens && !expect_texts(tokens, "operator_token_sha256", &err))
-        fatal("%s: %s", path, err.message);
-    document_set(config->settings, "operator_tokens",
-                 tokens ? json_object_get(tokens) : json_object_new_array());
-    json_object_object_del(document, "operator_token_sha256");
+    if (json_object_object_get_ex(document, "shared_folder", &value)) {
+        if (!str_starts(document_str(value), "/"))
+            fatal("%s: shared_folder must be an absolute path", path);
+        config->shared_folder = must(strdup(document_str(value).ptr));
+        json_object_object_del(document, "shared_folder");
+    }
+    if (json_object_object_get_ex(document, "operator_token_sha256", &value)) {
+        if (!expect_texts(value, "operator_token_sha256", &err))
+            fatal("%s: %s", path, err.message);
+        document_set(config->settings, "operator_tokens", json_object_get(value));
+        json_object_object_del(document, "operator_token_sha256");
+    }
     if (json_object_object_get(document, "token_sha256") || json_object_object_get(document, "data_id"))
         fatal("%s: token_sha256 and data_id belong in a tenant's own file, under --tenants", path);
 }
 
-static void load_grant(Config *config, const CommandLine *line)
+static void load_file(Config *config, const char *path)
 {
-    const char *path = line->last[CONFIG];
-    json_object *document =
-        document_set(config->settings, "config", path ? config_file_read(path) : document_new());
+    json_object *document = config_file_read(path);
+    json_object_array_add(json_object_object_get(config->settings, "configs"), document);
     take_server_keys(config, document, path);
     config_secrets_take(config, document, path, "");
     config_model_take(config, document, path);
     config_tools_read(document, path);
+    json_object *profile = json_object_object_get(document, "profile");
+    if (profile && !config->profile_name)
+        config->profile_name = must(strdup(document_str(profile).ptr));
+    CLEANUP(tenant_free) Tenant trial = tenant_new(SOLE_TENANT);
+    config_file_apply(&trial, document, path);
+}
 
-    config->profile_name = chosen_profile(line);
-    if (!config->profile_name && !json_object_object_get_ex(document, "profile", NULL))
-        config->profile_name = DEFAULT_PROFILE;
-    if (config->profile_name)
-        document_set(line->flags, "profile", config_file_profile(config->profile_name, NULL));
-    else
-        config->profile_name = must(strdup(document_str(json_object_object_get(document, "profile")).ptr));
-
+static void load_grant(Config *config, const CommandLine *line)
+{
+    const char *chosen = config->profile_name = chosen_profile(line);
+    for (size_t i = 0; i < json_object_array_length(line->config_paths); i++)
+        load_file(config, json_object_get_string(json_object_array_get_idx(line->config_paths, i)));
+    if (!config->profile_name)
+        chosen = config->profile_name = DEFAULT_PROFILE;
+    if (chosen)
+        document_set(line->flags, "profile", config_file_profile(chosen, NULL));
     Error err;
     CLEANUP(tenant_free) Tenant trial = tenant_new(SOLE_TENANT);
     if (!tenant_apply(&trial, line->flags, &err))
         fatal("--http-allow-host: %s", err.message);
-    config_file_apply(&trial, document, path);
+}
+
+static Config defaults(int argc, char **argv)
+{
+    Config config = {.argc = argc,
+                     .argv = argv,
+                     .first_uid = DEFAULT_FIRST_UID,
+                     .max_total_memory_bytes = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 2,
+                     .drain_s = DEFAULT_DRAIN_S,
+                     .settings = document_new()};
+    config.data_keys = document_set(config.settings, "data_keys", document_new());
+    document_set_int(config.settings, "max_workers", DEFAULT_MAX_WORKERS);
+    document_set(config.settings, "operator_tokens", json_object_new_array());
+    document_set(config.settings, "configs", json_object_new_array());
+    document_set(config.settings, "store", document_new());
+    document_set(document_set(config.settings, "broker", document_new()), "secrets", document_new());
+    return config;
 }
 
 Config config_load(int argc, char **argv)
 {
-    Config config = {.settings = document_new(), .data_keys = document_new()};
-    CommandLine line = {.flags = document_set(config.settings, "flags", document_new())};
+    Config config = defaults(argc, argv);
+    AUTO_JSON json_object *config_paths = json_object_new_array();
+    CommandLine line = {.flags = document_set(config.settings, "flags", document_new()),
+                        .config_paths = config_paths};
     int operand = options_parse(&usage, argc, argv, on_option, &line);
     if (operand < argc)
         options_refuse(&usage, "unexpected argument '%s'", argv[operand]);
 
     config.listen = line.last[LISTEN] ? line.last[LISTEN] : "127.0.0.1:8770";
-    config.state_dir = option_is_true(line.last[NO_STORE]) ? NULL : chosen_state_dir(&line);
+    config.state_dir = option_is_true(line.last[NO_STORE]) ? NULL : config_state_dir(line.last[STATE_DIR]);
+    if (line.last[STORE] && !config.state_dir)
+        options_refuse(&usage, "--store and --no-store cannot both be given");
+    if (line.last[STORE])
+        config_shared_store(&config, line.last[STORE], line.last[STORE_PASSWORD_FILE]);
     config.has_tenants = line.last[TENANTS] != NULL;
     config.waived_layers = line.waived_layers;
     document_set(config.settings, "has_store", json_object_new_boolean(config.state_dir != NULL));
@@ -174,7 +210,6 @@ Config config_load(int argc, char **argv)
         document_set(config.settings, "quiet", json_object_new_boolean(true));
         log_be_quiet();
     }
-    document_set(document_set(config.settings, "broker", document_new()), "secrets", document_new());
     load_grant(&config, &line);
     config_adapters_load(&config, line.enabled);
     json_object *tenants = document_set(config.settings, "tenants", document_new());
@@ -187,13 +222,34 @@ Config config_load(int argc, char **argv)
     return config;
 }
 
+Config config_reload(const Config *old)
+{
+    Config config = config_load(old->argc, old->argv);
+    if (config.first_uid != old->first_uid || config.max_total_memory_bytes != old->max_total_memory_bytes ||
+        config.drain_s != old->drain_s ||
+        !str_equal(str_from(config.shared_folder), str_from(old->shared_folder)))
+        fatal("a change of first_uid, max_total_memory_bytes, drain_s or shared_folder needs a restart");
+    json_object *listener = json_object_object_get(old->settings, "listener");
+    if (listener)
+        document_set(config.settings, "listener", json_object_get(listener));
+    return config;
+}
+
+void config_adopt(Config *config, json_object *settings)
+{
+    json_object_put(config->settings);
+    config->settings = settings;
+    config->data_keys = json_object_object_get(settings, "data_keys");
+}
+
 json_object *config_settings_for(const Config *config, Role role)
 {
+    if (role == ROLE_STORE)
+        return json_object_get(json_object_object_get(config->settings, "store"));
     json_object *visible = document_new();
     json_object_object_foreach (config->settings, key, value) {
-        bool shown =
-            strcmp(key, "broker") == 0 ? role == ROLE_BROKER : role == ROLE_BROKER || role == ROLE_GATEWAY;
-        if (shown)
+        bool is_shared = strcmp(key, "broker") != 0 && strcmp(key, "store") != 0;
+        if (role == ROLE_BROKER ? strcmp(key, "store") != 0 : role == ROLE_GATEWAY && is_shared)
             document_set(visible, key, json_object_get(value));
     }
     return visible;

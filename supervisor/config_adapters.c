@@ -86,6 +86,8 @@ void config_adapters_load(Config *config, AdapterSet enabled)
     }
     AdapterSet allowed = adapters_in("AINL_HOST_ADAPTER_ALLOWLIST", UINT64_MAX) &
                          ~adapters_in("AINL_HOST_ADAPTER_DENYLIST", 0);
+    if (config->has_shared_store && !config->shared_folder) /* Each host would have files of its own. */
+        enabled &= ~(catalog_bit_of(ADAPTER_SQLITE) | catalog_bit_of(ADAPTER_FS));
     document_set_int(config->settings, "enabled", (int64_t)enabled);
     document_set_int(config->settings, "allowed", (int64_t)allowed);
     document_set_int(config->settings, "unconfigured", (int64_t)unconfigured);

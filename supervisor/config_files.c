@@ -5,6 +5,8 @@
 #include "lib/files.h"
 #include "policy/profile.h"
 
+#define CREDENTIAL_PREFIX "credential:"
+
 extern const EmbeddedFile embedded_profiles[];
 
 static json_object *parse(Str text, const char *path)
@@ -16,8 +18,22 @@ static json_object *parse(Str text, const char *path)
     return document;
 }
 
-static Buf read_whole(const char *path)
+/* A relative name is relative to the folder of the file that holds it. */
+static char *path_beside(const char *beside, const char *name)
 {
+    if (str_starts(str_from(name), CREDENTIAL_PREFIX)) {
+        const char *folder = config_variable("CREDENTIALS_DIRECTORY");
+        if (!folder)
+            fatal("%s: the service has no credentials; give it one with systemd's LoadCredential=", name);
+        return text_format("%s/%s", folder, name + strlen(CREDENTIAL_PREFIX));
+    }
+    const char *slash = beside && name[0] != '/' ? strrchr(beside, '/') : NULL;
+    return text_format("%.*s%s", slash ? (int)(slash + 1 - beside) : 0, slash ? beside : "", name);
+}
+
+Buf config_file_bytes(const char *name, const char *beside)
+{
+    AUTO_FREE char *path = path_beside(beside, name);
     Buf contents = {0};
     Error err;
     if (!file_read(path, 4 * MIB, &contents, &err))
@@ -27,23 +43,15 @@ static Buf read_whole(const char *path)
 
 json_object *config_file_read(const char *path)
 {
-    AUTO_BUF Buf text = read_whole(path);
+    AUTO_BUF Buf text = config_file_bytes(path, NULL);
     return parse(buf_str(&text), path);
-}
-
-/* A relative name is relative to the folder of the file that holds it. */
-static char *path_beside(const char *beside, const char *name)
-{
-    const char *slash = beside && name[0] != '/' ? strrchr(beside, '/') : NULL;
-    return text_format("%.*s%s", slash ? (int)(slash + 1 - beside) : 0, slash ? beside : "", name);
 }
 
 Buf config_file_beside(const char *beside, const char *key, json_object *name)
 {
     if (document_str(name).len == 0)
         fatal("%s: %s must be a file's name", beside, key);
-    AUTO_FREE char *path = path_beside(beside, document_str(name).ptr);
-    return read_whole(path);
+    return config_file_bytes(document_str(name).ptr, beside);
 }
 
 static json_object *built_in_profile(const char *name, const char *beside)

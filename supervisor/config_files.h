@@ -5,6 +5,9 @@
 
 json_object *config_file_read(const char *path);
 
+/* `name` is a path, relative to the file `beside` if that is given, or "credential:NAME". */
+Buf config_file_bytes(const char *name, const char *beside);
+
 /* The contents of the file that `name`, the value of `key` in the file at `beside`, names. */
 Buf config_file_beside(const char *beside, const char *key, json_object *name);
 

@@ -81,10 +81,12 @@ void config_secrets_take(Config *config, json_object *document, const char *path
         return;
     if (!json_object_is_type(secrets, json_type_object))
         fatal("%s: secrets must be a JSON object", path);
+    json_object *all = json_object_object_get(json_object_object_get(config->settings, "broker"), "secrets");
+    json_object *owned = json_object_object_get(all, owner);
+    owned = owned ? owned : document_set(all, owner, document_new());
     json_object_object_foreach (secrets, name, secret) {
         read_secret(secret, name, path);
+        document_set(owned, name, json_object_get(secret));
     }
-    json_object *all = json_object_object_get(json_object_object_get(config->settings, "broker"), "secrets");
-    document_set(all, owner, json_object_get(secrets));
     json_object_object_del(document, "secrets");
 }

@@ -128,4 +128,6 @@ void listener_close(Listener *listener)
     close_fd(&listener->fd);
     if (listener->unix_path)
         unlink(listener->unix_path);
+    free(listener->unix_path);
+    listener->unix_path = NULL;
 }

@@ -5,12 +5,17 @@
  */
 #include "supervisor/supervisor.h"
 
+#include "lib/log.h"
+#include "supervisor/notify.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+
+enum { HEARTBEAT_S = 2 };
 
 /* What every child inherits, whatever the shell or unit that started us had set. */
 static void set_process_defaults(void)
@@ -54,10 +59,37 @@ static void on_child_signal(int number, short events, void *supervisor)
     }
 }
 
-static void on_stop_signal(int number, short events, void *supervisor)
+/* The first SIGTERM lets what is in flight finish. A second, or SIGINT, does not. */
+static void on_stop_signal(int number, short events, void *context)
+{
+    (void)events;
+    Supervisor *supervisor = context;
+    const Child *gateway = supervisor->posts[ROLE_GATEWAY].holder;
+    if (number == SIGINT || supervisor->is_draining || !supervisor->serving || !gateway || !gateway->ready) {
+        event_base_loopbreak(supervisor->loop);
+        return;
+    }
+    supervisor->is_draining = true;
+    notify("STOPPING=1");
+    LOG_EVENT(LOG_ROUTINE, "draining", LOG_NUMBER("drain_s", supervisor->config.drain_s));
+    listener_close(&supervisor->listener);
+    children_tell(supervisor, ROLE_GATEWAY, &(Message){.type = MSG_DRAIN});
+    event_base_loopexit(supervisor->loop, &(struct timeval){.tv_sec = supervisor->config.drain_s});
+}
+
+static void on_reload_signal(int number, short events, void *supervisor)
 {
     (void)number, (void)events;
-    event_base_loopbreak(((Supervisor *)supervisor)->loop);
+    reload_begin(supervisor);
+}
+
+/* We watch the children, and systemd watches us. */
+static void on_heartbeat(int fd, short events, void *supervisor)
+{
+    (void)fd, (void)events;
+    children_kill_silent(supervisor);
+    children_ping(supervisor);
+    notify("WATCHDOG=1");
 }
 
 static void handle_signal(Supervisor *supervisor, int number, event_callback_fn handler)
@@ -79,6 +111,7 @@ int main(int argc, char **argv)
     set_process_defaults();
     supervisor.config = config_load(argc, argv);
     supervisor.listener = listener_open(&supervisor.config);
+    supervisor.first_folder = open(".", O_PATH | O_DIRECTORY | O_CLOEXEC);
     supervisor.layers = layers_probe(&supervisor.config);
     supervisor.store_folder = open_store_folder(&supervisor);
     supervisor.helper_program_fd = launch_open_program("ainl-helper");
@@ -89,6 +122,9 @@ int main(int argc, char **argv)
     handle_signal(&supervisor, SIGCHLD, on_child_signal);
     handle_signal(&supervisor, SIGTERM, on_stop_signal);
     handle_signal(&supervisor, SIGINT, on_stop_signal);
+    handle_signal(&supervisor, SIGHUP, on_reload_signal);
+    event_add(must(event_new(supervisor.loop, -1, EV_PERSIST, on_heartbeat, &supervisor)),
+              &(struct timeval){.tv_sec = HEARTBEAT_S});
     children_start(&supervisor);
     event_base_dispatch(supervisor.loop);
 

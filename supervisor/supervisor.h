@@ -15,6 +15,7 @@ typedef struct Supervisor Supervisor;
 typedef struct {
     Supervisor *supervisor;
     Role role;
+    const char *name;
     Peer peer;
     int program_fd; /* Held open, so that a restart after an upgrade speaks our protocol. -1 if unneeded. */
     struct Child *holder; /* NULL while it waits for a restart. */
@@ -28,7 +29,14 @@ typedef struct Child {
     pid_t pid;
     Channel *channel;
     bool ready;
+    int pings_unanswered;
 } Child;
+
+typedef struct {
+    Channel *loader;      /* To the process that is reading the configuration. */
+    bool awaits_children; /* They have been sent it. */
+    bool is_wanted_again;
+} Reload;
 
 struct Supervisor {
     Config config;
@@ -40,7 +48,9 @@ struct Supervisor {
     int store_folder; /* -1 under --no-store. */
     int helper_program_fd;
     bool near_memory_limit;
-    bool serving;
+    bool serving, is_draining;
+    int first_folder; /* Where we were started, for relative paths. */
+    Reload reload;
     LIST_HEAD(, Watch) watches;
     struct event *watch_timer;
     LIST_HEAD(, Command) commands;
@@ -50,14 +60,22 @@ struct Supervisor {
 static inline Identity supervisor_identity(const Supervisor *supervisor, unsigned offset)
 {
     return (Identity){supervisor->layers, supervisor->config.first_uid + offset,
-                      .shares_network = offset == ROLE_BROKER || offset == UID_OF_COMMAND};
+                      .shares_network = offset == ROLE_BROKER || offset == UID_OF_COMMAND ||
+                                        (offset == ROLE_STORE && supervisor->config.has_shared_store)};
 }
 
 /* children.c */
 void children_tell(const Supervisor *supervisor, Role role, const Message *message);
 void children_start(Supervisor *supervisor);
 void children_on_exit(Supervisor *supervisor, pid_t pid, int status);
+void children_send_settings(const Supervisor *supervisor, Role role);
+void children_ping(Supervisor *supervisor);
+void children_kill_silent(Supervisor *supervisor);
 void children_stop(Supervisor *supervisor);
+
+/* reload.c */
+void reload_begin(Supervisor *supervisor);
+void reload_on_children_heard(Supervisor *supervisor); /* Every ping so far has been answered. */
 
 /* watch.c: kills the worker behind `pidfd`, which is taken, when it passes either limit. */
 void watch_start(Supervisor *supervisor, int pidfd, WatchHead limits);

@@ -62,7 +62,7 @@ refuses_config() {
     printf '\xef\xbb\xbf{\r\n\t"allowed_adapters": ["core"],\r\n\t"limits": {"max_steps": 7}\r\n}\r\n' >"$WORK/own.json"
     start_service --profile "$WORK/own.json"
     request GET /capabilities
-    expect '[(.adapters | keys), .limits.max_steps, .limits.max_memory_bytes]' '[["core"], 7, 268435456]'
+    expect '[(.adapters | keys), .limits.max_steps, .limits.max_memory_bytes]' '[["core", "fanout"], 7, 268435456]'
     echo '{"forbidden_adapters": ["htttp"]}' >"$WORK/own.json"
     refuses "own.json: forbidden_adapters: unknown adapter 'htttp'" --profile "$WORK/own.json"
 }

@@ -21,6 +21,7 @@ teardown() {
 stop_all() {
     local pid
     for pid in "${STARTED[@]}"; do
+        kill -INT "$pid" 2>/dev/null || true # The service stops without draining.
         kill "$pid" 2>/dev/null || true
         wait "$pid" 2>/dev/null || true
     done
@@ -85,9 +86,9 @@ workers() {
     pgrep -P "$(pgrep -d, -P "$SERVICE_PID" -x ainl-zygote)"
 }
 
-# start_mock NAME [OPTION]...: starts tests/mocks/web.py, and sets the variable NAME to its host:port.
+# start_mock NAME [OPTION]...: starts tests/mocks/web.py (or $MOCK.py), and sets the variable NAME to its host:port.
 start_mock() {
-    "${LAUNCHER[@]}" python3 "$ROOT/tests/mocks/web.py" "$WORK/$1" "${@:2}" >/dev/null 2>>"$WORK/mock.log" 3>&- &
+    "${LAUNCHER[@]}" python3 -B "$ROOT/tests/mocks/${MOCK:-web}.py" "$WORK/$1" "${@:2}" >/dev/null 2>>"$WORK/mock.log" 3>&- &
     STARTED+=($!)
     eventually test -s "$WORK/$1.address"
     printf -v "$1" %s "$(<"$WORK/$1.address")"
@@ -182,4 +183,37 @@ fetch() {
 
 expect_adapter_error() {
     expect_error RUNTIME_ADAPTER_ERROR "$1"
+}
+
+digest_of() {
+    printf %s "$1" | sha256sum | cut -c1-64
+}
+
+# add_tenant NAME [JSON_OBJECT]: its token is "token-of-NAME".
+add_tenant() {
+    mkdir -p "$WORK/tenants"
+    jq --arg digest "$(digest_of "token-of-$1")" '{token_sha256: [$digest]} + .' <<<"${2:-{\}}" >"$WORK/tenants/$1.json"
+}
+
+# start_with_tenants [FLAG]...: with whichever layers can be had. The operator's token is "token-of-operator".
+start_with_tenants() {
+    mkdir -p "$WORK/tenants"
+    echo "{\"operator_token_sha256\": [\"$(digest_of token-of-operator)\"]}" >"$WORK/operator.json"
+    start_service --tenants "$WORK/tenants" --config "$WORK/operator.json" \
+        --waive-layer uids --waive-layer namespaces --waive-layer landlock "$@"
+}
+
+# as NAME: later requests carry that tenant's token.
+as() {
+    TOKEN=token-of-$1
+}
+
+# logged FILTER: the log's JSON lines, as a list, through a jq filter.
+logged() {
+    grep '^{' "$LOG" | jq -sc "$1"
+}
+
+# has_logged EVENT [COUNT]
+has_logged() {
+    (($(grep -c "\"event\":\"$1\"" "$LOG") >= ${2:-1}))
 }

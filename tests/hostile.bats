@@ -76,7 +76,7 @@ spinning_workers() {
 
 has_spinning_worker() {
     SPINNER=$(spinning_workers)
-    [[ $SPINNER =~ ^[0-9]+$ && $(ps -o cls= -p "$SPINNER") == *IDL ]]
+    [[ $SPINNER =~ ^[0-9]+$ && $(ps -o ni= -p "$SPINNER") -gt $(ps -o ni= -p "$SERVICE_PID") ]]
 }
 
 @test "a worker that computes is demoted, and is killed on time even while the gateway is stopped" {

@@ -52,7 +52,7 @@ reply_of() {
     expect_out '{"ok": true, "runtime": "ptc_runner", "status_code": 200, "result": {"total": 3.5}, "beam_telemetry": {},
         "beam_metrics": {"heap_bytes": 10, "reductions": 5, "exec_time_ms": 1, "pid": "p"}, "traces": [1]}'
     expect_equal "$(seen runner '.[0].body | fromjson')" \
-        '{"lisp":"(+ 1 2)","context":{"orders":[{"id":1}]},"signature":"{total :float}","subagent_budget":50}'
+        '{"lisp":"(+ 1 2)","signature":"{total :float}","subagent_budget":50,"context":{"orders":[{"id":1}]}}'
 }
 
 @test "pass_keys do not apply to a runner's context, and the runner's host is not open to http" {

@@ -126,6 +126,17 @@ static void obey_gateway(Zygote *zygote)
         fatal("the gateway sent a bad message");
 }
 
+static void obey_supervisor(Zygote *zygote)
+{
+    Message message = receive_or_exit(CONTROL_FD);
+    if (message.type == MSG_PING)
+        send_or_exit(CONTROL_FD, &message);
+    else if (zygote->gateway < 0)
+        zygote->gateway = message.fds[0];
+    else /* A new gateway, which wants a new zygote. */
+        _exit(0);
+}
+
 static int open_child_signals(void)
 {
     sigset_t signals;
@@ -141,11 +152,11 @@ void zygote_main(int argc, char **argv, WorkerMain *worker_main)
 {
     AUTO_BUF Buf settings = {0};
     unsigned layers = child_begin(argc, argv, &settings);
-    Zygote zygote = {.worker_main = worker_main, .self = getpid(), .child_signals = open_child_signals()};
+    Zygote zygote = {
+        .worker_main = worker_main, .self = getpid(), .gateway = -1, .child_signals = open_child_signals()};
     zygote.filter = sandbox_enter_zygote(layers);
     sandbox_prove(buf_str(&zygote.filter));
     child_ready();
-    zygote.gateway = receive_or_exit(CONTROL_FD).fds[0];
 
     while (!zygote.retiring || zygote.living) {
         struct pollfd events[] = {
@@ -156,9 +167,8 @@ void zygote_main(int argc, char **argv, WorkerMain *worker_main)
             obey_gateway(&zygote);
         if (events[1].revents)
             reap(&zygote);
-        if (events[2]
-                .revents) /* The supervisor is gone, or offers a new gateway, which wants a new zygote. */
-            break;
+        if (events[2].revents)
+            obey_supervisor(&zygote);
     }
     _exit(0);
 }

@@ -169,3 +169,18 @@ Egress *egress_new(struct event_base *loop, const Settings *settings)
     open_outlets(egress, json_object_object_get(own, "secrets"));
     return egress;
 }
+
+void egress_free(Egress *egress)
+{
+    for (Outlet *outlet = egress->outlets; outlet->egress; outlet++) {
+        if (outlet->share)
+            curl_share_cleanup(outlet->share);
+        event_free(outlet->idle_timer);
+        secrets_free(&outlet->secrets);
+    }
+    curl_multi_cleanup(egress->multi);
+    event_free(egress->timer);
+    secrets_free(&egress->model_key);
+    free(egress->outlets);
+    free(egress);
+}

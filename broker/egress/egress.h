@@ -33,6 +33,9 @@ typedef struct Egress {
 /* Also checks the URLs that the operator named. Fatal on a mistake. */
 Egress *egress_new(struct event_base *loop, const Settings *settings);
 
+/* Only when no transfer is left. */
+void egress_free(Egress *egress);
+
 Outlet *egress_outlet(Egress *egress, const Tenant *tenant);
 
 typedef struct Transfer {

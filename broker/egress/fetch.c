@@ -55,6 +55,11 @@ PRINTF_LIKE(3, 4) static void give_up(Fetch *fetch, CallStatus outcome, const ch
     deliver(fetch, &(HttpResponse){.outcome = outcome, .problem = err.message});
 }
 
+static CallStatus denial(Fetch *fetch, const char *reason)
+{
+    return call_denial(&fetch->open->call, reason);
+}
+
 static bool is_listed(const Fetch *fetch)
 {
     const Origin *origin = &fetch->target.origin;
@@ -86,12 +91,12 @@ static void try_now(Fetch *fetch)
     fetch->open->host = origin->host;
     Error err;
     if (!fetch->operators && !is_listed(fetch))
-        give_up(fetch, CALL_DENIED, "http host blocked by allowlist: %s (port %d)", origin->host.text,
-                origin->port);
+        give_up(fetch, denial(fetch, "host_not_listed"), "http host blocked by allowlist: %s (port %d)",
+                origin->host.text, origin->port);
     else if (fetch->attempt.timeout_ms <= 0) /* To libcurl, zero is no limit. */
         give_up(fetch, CALL_FAILED, "http transport error: %s", curl_easy_strerror(CURLE_OPERATION_TIMEDOUT));
     else if (!attempt_begin(&fetch->attempt, &err))
-        give_up(fetch, CALL_DENIED, "%s", err.message);
+        give_up(fetch, denial(fetch, "request_refused"), "%s", err.message);
 }
 
 static void on_pause_over(int fd, short events, void *fetch)
@@ -127,7 +132,7 @@ static void follow(Fetch *fetch, long status, const char *location)
         return;
     }
     if (!target_parse(str_from(location), &next, &err)) {
-        give_up(fetch, CALL_DENIED, "redirect: %s", err.message);
+        give_up(fetch, denial(fetch, "bad_redirect"), "redirect: %s", err.message);
         return;
     }
     attempt_end(&fetch->attempt);
@@ -142,7 +147,8 @@ static void follow(Fetch *fetch, long status, const char *location)
         fetch->content_type = NULL;
     }
     if (from.secure && !next.origin.secure)
-        give_up(fetch, CALL_DENIED, "http redirect refused: it leads from https to http");
+        give_up(fetch, denial(fetch, "insecure_redirect"),
+                "http redirect refused: it leads from https to http");
     else if (moved && fetch->operators)
         give_up(fetch, CALL_FAILED, "http redirect refused: it leads away from the operator's endpoint");
     else
@@ -172,7 +178,8 @@ static void on_response(Fetch *fetch)
     curl_easy_getinfo(attempt->transfer.easy, CURLINFO_REDIRECT_URL, &location);
     if (secrets_found_in(fetch->secrets, origin, buf_str(&attempt->raw_headers)) ||
         secrets_found_in(fetch->secrets, origin, buf_str(&attempt->body)))
-        give_up(fetch, CALL_DENIED, "http response withheld: %s sent back a secret", origin->host.text);
+        give_up(fetch, denial(fetch, "secret_echoed"), "http response withheld: %s sent back a secret",
+                origin->host.text);
     else if (location && ((status >= 301 && status <= 303) || status == 307 || status == 308))
         follow(fetch, status, location);
     else if (status < 500 || !retry(fetch))
@@ -198,12 +205,13 @@ static void on_attempt_done(Transfer *transfer, CURLcode result)
     else if (fetch->attempt.stopped == STOPPED_LOOKUPS)
         try_after(fetch, LOOKUP_WAIT_MS);
     else if (fetch->attempt.stopped == STOPPED_ADDRESS)
-        give_up(fetch, CALL_DENIED,
+        give_up(fetch, denial(fetch, "address_not_public"),
                 "http host blocked: %s resolves to an address that is not public, and allow_networks does "
                 "not cover it",
                 host);
     else if (fetch->attempt.stopped == STOPPED_LISTENER)
-        give_up(fetch, CALL_DENIED, "http host blocked: %s is this service's own listener", host);
+        give_up(fetch, denial(fetch, "own_listener"), "http host blocked: %s is this service's own listener",
+                host);
     else if (fetch->attempt.stopped == STOPPED_SIZE)
         give_up(fetch, CALL_FAILED, "http response too large");
     else if (fetch->attempt.stopped == STOPPED_RESEND)
@@ -217,14 +225,14 @@ static void on_attempt_done(Transfer *transfer, CURLcode result)
 void call_http(Call *call, const HttpRequest *request, HttpDone *done)
 {
     OpenCall *open = open_call_of(call);
-    Broker *broker = open->session->broker;
-    Outlet *outlet = egress_outlet(broker->egress, call->tenant);
+    Egress *egress = open->session->generation->egress;
+    Outlet *outlet = egress_outlet(egress, call->tenant);
     Fetch *fetch = must(malloc(sizeof *fetch));
     *fetch = (Fetch){
         .open = open,
         .done = done,
         .outlet = outlet,
-        .secrets = request->to_model ? &broker->egress->model_key : &outlet->secrets,
+        .secrets = request->to_model ? &egress->model_key : &outlet->secrets,
         .verb = request->verb,
         .body.budget = &outlet->buffers,
         .content_type = request->content_type,
@@ -232,7 +240,7 @@ void call_http(Call *call, const HttpRequest *request, HttpDone *done)
         /* Just past the run's deadline, at which the session aborts the call as the run's own timeout. */
         .deadline_ms = now_ms() + min_i64(max_i64(request->timeout_ms, 0),
                                           open->session->deadline_ms + DEADLINE_GRACE_MS - now_ms()),
-        .pause = must(evtimer_new(broker->loop, on_pause_over, fetch)),
+        .pause = must(evtimer_new(egress->loop, on_pause_over, fetch)),
     };
     open->abort = fetch_free;
     open->work = fetch;

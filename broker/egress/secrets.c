@@ -99,6 +99,15 @@ void secrets_load(Secrets *secrets, json_object *described)
     }
 }
 
+void secrets_free(Secrets *secrets)
+{
+    for (size_t i = 0; i < secrets->count; i++) {
+        free(secrets->all[i].line);
+        buf_free(&secrets->all[i].spellings);
+    }
+    free(secrets->all);
+}
+
 bool secrets_add(const Secrets *secrets, const Origin *origin, const Buf *lines, struct curl_slist **list,
                  Error *err)
 {

@@ -18,6 +18,7 @@ typedef struct {
 
 /* Adds those of `described`, an object from the settings or NULL. Fatal on a mistake. */
 void secrets_load(Secrets *secrets, json_object *described);
+void secrets_free(Secrets *secrets);
 
 /* Appends the origin's secrets to `list`. Fails if the author's `lines` could be used to fish one out. */
 MUST_USE bool secrets_add(const Secrets *secrets, const Origin *origin, const Buf *lines,

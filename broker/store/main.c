@@ -113,8 +113,7 @@ static bool on_link(void *owner, Message *message)
 
 int main(int argc, char **argv)
 {
-    static const Handler handlers[MSG_COUNT] = {[MSG_LINK] = {on_link}};
-    static const Peer supervisor = {handlers, child_on_orphaned};
+    static const Handler handlers[MSG_COUNT] = {[MSG_LINK] = {on_link}, [MSG_PING] = {child_on_ping}};
     static Store store;
 
     AUTO_BUF Buf settings = {0};
@@ -132,7 +131,6 @@ int main(int argc, char **argv)
                                             filter_file_writing, NULL},
     });
     store.database = database_open();
-    child_ready();
-    channel_open(store.loop, CONTROL_FD, &supervisor, &store);
+    child_serve(store.loop, handlers, &store);
     return event_base_dispatch(store.loop);
 }

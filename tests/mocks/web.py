@@ -133,14 +133,14 @@ class Server(http.server.ThreadingHTTPServer):
         pass
 
 
-def main():
+def main(handler):
     parser = argparse.ArgumentParser()
     parser.add_argument("prefix")
     parser.add_argument("--host", default="127.0.0.1")
     parser.add_argument("--port", type=int, default=0)
     parser.add_argument("--tls")
     options = parser.parse_args()
-    server = Server((options.host, options.port), Handler)
+    server = Server((options.host, options.port), handler)
     server.record = os.open(options.prefix + ".requests", os.O_WRONLY | os.O_CREAT | os.O_APPEND)
     if options.tls:
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
@@ -151,4 +151,5 @@ def main():
     server.serve_forever()
 
 
-main()
+if __name__ == "__main__":
+    main(Handler)

@@ -1,0 +1,8 @@
+/* Stopping without dropping a request. */
+#pragma once
+
+#include "gateway/gateway.h"
+
+/* Accepts no more connections and claims no more jobs. Tells the supervisor when nothing is left in flight.
+ */
+void drain_begin(Gateway *gateway);
