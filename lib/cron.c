@@ -1,6 +1,8 @@
 /* Reading cron expressions as crontab(5) describes them. Runs in the store, on a tenant's short text. */
 #include "lib/cron.h"
 
+#include "lib/calendar.h"
+
 enum { MINUTE, HOUR, DAY, MONTH, WEEKDAY, FIELD_COUNT };
 enum {
     EXPRESSION_MAX_BYTES = 256,
@@ -101,8 +103,7 @@ static bool has(const Cron *cron, size_t field, int value)
 static bool find_next(const Cron *cron, int64_t after_s, int64_t *next_s)
 {
     for (time_t at = after_s / 60 * 60 + 60; at < after_s + HORIZON_S;) {
-        struct tm time;
-        gmtime_r(&at, &time);
+        struct tm time = calendar_split(at);
         bool day = has(cron, DAY, time.tm_mday);
         bool weekday = has(cron, WEEKDAY, time.tm_wday);
         if (!has(cron, MONTH, time.tm_mon + 1) || !(cron->either_day ? day || weekday : day && weekday)) {

@@ -178,31 +178,67 @@ static bool send_call(Host *host, const HostCall *call, size_t id, Error *err)
     return wire_send(host->broker_fd, &message) || broker_is_gone(host, err);
 }
 
-bool host_call_many(Host *host, const HostCall *calls, size_t count, size_t at_once, Value *results,
-                    Error *err)
+static HostAnswer answer_of_error(Host *host, const Error *err)
+{
+    return (HostAnswer){err->code, .value = value_string(&host->heap, str_from(err->message))};
+}
+
+/* Until its answer comes, a call has this code, and its start in place of its duration. */
+static const char under_way[] = "";
+
+/* False if the call failed. If the broker is gone, all that were under way have. */
+static bool receive_answer(Host *host, HostAnswer *answers, size_t sent, size_t *answered)
 {
     AUTO_BUF Buf bytes = {.budget = &host->budget};
-    Error later;
-    bool ok = true;
+    Message reply;
+    Error err;
+    if (!wire_receive(host->broker_fd, &reply, &bytes)) {
+        broker_is_gone(host, &err);
+        for (size_t i = 0; i < sent; i++)
+            if (answers[i].error_code == under_way)
+                answers[i] = answer_of_error(host, &err);
+        *answered = sent;
+        return false;
+    }
+    HostAnswer answer = {0};
+    if (!decode_result(host, &reply, &answer.value, &err))
+        answer = answer_of_error(host, &err);
+    answer.duration_us = now_us() - answers[reply.head.status.id].duration_us;
+    answers[reply.head.status.id] = answer;
+    ++*answered;
+    return !answer.error_code;
+}
+
+size_t host_call_many(Host *host, const HostCall *calls, size_t count, size_t at_once, HostAnswer *answers)
+{
+    size_t sent = 0;
+    size_t answered = 0;
+    Error err;
     at_once = min_size(max_size(at_once, 1), CALLS_AT_ONCE_MAX);
-    for (size_t sent = 0, answered = 0; answered < sent || (ok && sent < count);) {
-        if (ok && sent < count && sent - answered < at_once) {
-            ok = send_call(host, &calls[sent], sent, err);
-            sent += ok;
+    for (bool ok = true; answered < sent || (ok && sent < count);) {
+        if (!ok || sent == count || sent - answered == at_once) {
+            ok &= receive_answer(host, answers, sent, &answered);
             continue;
         }
-        Message reply;
-        if (!wire_receive(host->broker_fd, &reply, &bytes))
-            return broker_is_gone(host, err);
-        answered++;
-        ok &= decode_result(host, &reply, &results[reply.head.status.id], ok ? err : &later);
+        answers[sent] = (HostAnswer){under_way, .duration_us = now_us()};
+        if (!(ok = send_call(host, &calls[sent], sent, &err))) {
+            answers[sent] = answer_of_error(host, &err);
+            answered++;
+        }
+        sent++;
     }
-    return ok;
+    return sent;
 }
 
 bool host_call(Host *host, const HostCall *call, Value *result, Error *err)
 {
-    return host_call_many(host, call, 1, 1, result, err);
+    HostAnswer answer = {0};
+    host_call_many(host, call, 1, 1, &answer);
+    Str message = value_str(answer.value);
+    if (answer.error_code)
+        return error_set(err, answer.error_code, "%.*s", (int)message.len, message.ptr);
+    *result = answer.value;
+    return true;
 }
 
 bool host_call_tool(Host *host, Str name, Value arguments, Value *result, Error *err)

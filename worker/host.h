@@ -60,12 +60,17 @@ bool host_wants_context(Str adapter);
  */
 MUST_USE bool host_call(Host *host, const HostCall *call, Value *result, Error *err);
 
+typedef struct {
+    const char *error_code; /* NULL if the call succeeded. */
+    Value value;            /* The result, or the error's message. */
+    int64_t duration_us;
+} HostAnswer;
+
 /*
- * The same for several calls, with at most `at_once` under way. After one fails no more are started; those
- * under way are waited for, and the first failure is returned.
+ * The same for several calls, started in order with at most `at_once` under way. After one fails no more are
+ * started, and those under way are waited for. Returns how many were started, each of which has its answer.
  */
-MUST_USE bool host_call_many(Host *host, const HostCall *calls, size_t count, size_t at_once, Value *results,
-                             Error *err);
+size_t host_call_many(Host *host, const HostCall *calls, size_t count, size_t at_once, HostAnswer *answers);
 
 /* Calls a tool for a PTC-Lisp program. `arguments` is a map. Fails as host_call does. */
 MUST_USE bool host_call_tool(Host *host, Str name, Value arguments, Value *result, Error *err);

@@ -200,6 +200,11 @@ void step_add_guard(Step *step, const Step *guard);
 /* The place of `part` if it is a slice of the step's line, and otherwise of the whole step. */
 Place step_place(const Step *step, Str part);
 
+static inline bool step_fans_out(const Step *step)
+{
+    return str_is(step->use.adapter, "fanout") && str_is_nocase(step->verb, "ALL");
+}
+
 static inline Str reference_name(Str reference)
 {
     return str_skip(reference, str_starts(reference, "->") ? 2 : 0);

@@ -1,7 +1,7 @@
 /* Builtins for time, randomness, settings and digests. Runs in the worker, on a tenant's values. */
+#include "lib/calendar.h"
 #include "lib/uuid.h"
 #include "worker/ainl/builtins/functions.h"
-#include "worker/ainl/data/calendar.h"
 #include "worker/ainl/data/numeric.h"
 
 #include <nettle/base16.h>

@@ -1,4 +1,5 @@
 /* Warnings about what is legal but seldom meant. Runs in the worker, on a tenant's program. */
+#include "lib/cron.h"
 #include "worker/ainl/check/check.h"
 #include "worker/ainl/data/numeric.h"
 #include "worker/ainl/data/text.h"
@@ -152,6 +153,12 @@ static void check_step(Lint *lint, const Step *step)
 
 static void check_schedule(Program *program, const Schedule *schedule)
 {
+    Error err;
+    int64_t next_s = 0;
+    budget_check_clock(program->heap->budget); /* Looking for a date that never comes is slow. */
+    if (!cron_next(schedule->cron, 0, &next_s, &err))
+        diagnose(&program->diagnostics, LEVEL_WARNING, "AINL_BAD_SCHEDULE", schedule->place, "%s",
+                 err.message);
     if (schedule->target.name.ptr && !schedule->target.label)
         diagnose(&program->diagnostics, LEVEL_WARNING, "AINL_BAD_SCHEDULE", schedule->place,
                  "the schedule names `%.*s`, which is not a label", STR_ARG(schedule->target.name));

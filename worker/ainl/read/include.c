@@ -78,6 +78,12 @@ static void report_missing(Reader *reader, Str path, Value candidates, Place pla
     Diagnostic *missing = diagnose(reader->diagnostics, LEVEL_ERROR, "AINL_INCLUDE_NOT_FOUND", place,
                                    "there is no module `%.*s`", STR_ARG(path));
     missing->candidates = candidates;
+    if (str_ends(path, "common/retry.ainl"))
+        diagnostic_suggest(reader->diagnostics, missing,
+                           "AINL's module of that name retries nothing; put `Retry 3 100` after the step");
+    else if (str_ends(path, "common/timeout.ainl"))
+        diagnostic_suggest(reader->diagnostics, missing,
+                           "AINL's module of that name limits nothing; set the run's max_time_ms");
 }
 
 void include_read(Reader *reader, Str keyword)

@@ -12,16 +12,22 @@ static bool author_retries(const Run *run)
     return false;
 }
 
+HostCall call_for_host(Run *run, const AdapterCall *call)
+{
+    return (HostCall){
+        .adapter = call->adapter,
+        .verb = call->verb,
+        .args = list_of(run->context.heap, call->args, call->count),
+        .author_retries = author_retries(run),
+    };
+}
+
 static Value ask_host(Run *run, const AdapterCall *call)
 {
     Context *context = &run->context;
-    HostCall request = {
-        .adapter = call->adapter,
-        .verb = call->verb,
-        .args = list_of(context->heap, call->args, call->count),
-        .context = host_wants_context(call->adapter) ? frame_to_map(&run->frame) : value_null(),
-        .author_retries = author_retries(run),
-    };
+    HostCall request = call_for_host(run, call);
+    if (host_wants_context(call->adapter))
+        request.context = frame_to_map(&run->frame);
     Value result = value_null();
     context->failed = !host_call(context->host, &request, &result, &context->error);
     context->heap->budget->work_left = 0; /* Time has passed that no unit of work stands for. */
@@ -61,18 +67,29 @@ static Value arguments_of(Run *run, const Step *step)
     return args;
 }
 
+Value call_accounted(Run *run, const AdapterCall *call)
+{
+    int64_t started_us = now_us();
+    Value result = run->is_logged ? call_logged(run, call) : call_perform(run, call);
+    record_duration(run, call->adapter, now_us() - started_us);
+    return result;
+}
+
 Value call_for_step(Run *run, const Step *step)
 {
     Value args = arguments_of(run, step);
     if (run->context.failed)
         return value_null();
-    AdapterCall call = {step->use.adapter, step->verb,         args.items->values,
-                        args.len,          step->call.builtin, step->refusal.code ? &step->refusal : NULL,
-                        step->op != OP_R};
-    int64_t started_us = now_us();
-    Value result = run->is_logged ? call_logged(run, &call) : call_perform(run, &call);
-    record_duration(run, call.adapter, now_us() - started_us);
-    return result;
+    AdapterCall call = {step->use.adapter,
+                        step->verb,
+                        args.items->values,
+                        args.len,
+                        step->call.builtin,
+                        step->refusal.code ? &step->refusal : NULL,
+                        .is_inline = step->op != OP_R};
+    if (!call.refusal && step_fans_out(step))
+        return fanout_all(run, &call);
+    return call_accounted(run, &call);
 }
 
 /*

@@ -60,14 +60,25 @@ typedef struct {
     const Builtin *builtin; /* For core. */
     const Refusal *refusal; /* NULL if the call is admitted. */
     bool is_inline;         /* Upstream leaves this kind of call out of its recordings. */
+    uint32_t turn;          /* In a fanout, its place in the order of starting, from 1. */
 } AdapterCall;
+
+HostCall call_for_host(Run *run, const AdapterCall *call);
+Value call_accounted(Run *run, const AdapterCall *call); /* Logged if the run is, and timed. */
 
 Value call_for_step(Run *run, const Step *step);
 Value call_for_function(Run *run, const Call *call, const Value *args);
 Value call_perform(Run *run, const AdapterCall *call);
 
+/* fanout.c: `R fanout.ALL plans at_once`. */
+Value fanout_all(Run *run, const AdapterCall *whole);
+
 /* record.c: makes or replays the call, and writes it down. */
 Value call_logged(Run *run, const AdapterCall *call);
+void record_request(Run *run, const AdapterCall *call);
+void record_outcome(Run *run, Value result, const char *code, Str message); /* No `code`: it succeeded. */
+bool replay_has_call(const Run *run, const AdapterCall *call);              /* As the next entry. */
+bool replay_has_turn(const Run *run, uint32_t turn); /* Whether the next entry is that call of a fanout. */
 void record_duration(Run *run, Str adapter, int64_t microseconds);
 void record_interruption(Run *run);
 
@@ -75,6 +86,7 @@ void record_interruption(Run *run);
 void tracer_init(Run *run);
 void trace_step(Run *run, const Activation *top, Value out, const Step *next);
 void trace_retry(Run *run, const Activation *top, int64_t count);
+void trace_plan(Run *run, size_t index, const AdapterCall *call, const HostAnswer *answer);
 void trace_handler(Run *run, const Activation *top, const Target *handler);
 void trace_failure(Run *run, const Activation *top);
 

@@ -10,7 +10,7 @@
 #include "worker/ainl/data/numeric.h"
 #include "worker/ainl/run/internal.h"
 
-static void record_request(Run *run, const AdapterCall *call)
+void record_request(Run *run, const AdapterCall *call)
 {
     Buf *out = journal_begin(&run->recorder.journal);
     if (!out)
@@ -21,12 +21,13 @@ static void record_request(Run *run, const AdapterCall *call)
     emit_value(out, "args", list_of(run->context.heap, call->args, call->count));
     if (call->is_inline)
         emit_bool(out, "inline", true);
+    if (call->turn)
+        emit_int(out, "fanout", call->turn);
     journal_commit(&run->recorder.journal);
     run->recorder.entry_is_open = true;
 }
 
-/* `code` is NULL if the call succeeded. */
-static void record_outcome(Run *run, Value result, const char *code, Str message)
+void record_outcome(Run *run, Value result, const char *code, Str message)
 {
     Journal *journal = &run->recorder.journal;
     if (!run->recorder.entry_is_open)
@@ -145,15 +146,27 @@ static Value replay_unrecorded(Run *run, const AdapterCall *call, Value entry)
                         STR_ARG(call->verb), names_call(entry, call) ? " with other arguments" : "");
 }
 
+bool replay_has_call(const Run *run, const AdapterCall *call)
+{
+    Value entry = list_at(run->options.replay_log, run->recorder.replayed);
+    return names_call(entry, call) && same_arguments(run, call, map_get(entry, STR("args")));
+}
+
 static Value replay(Run *run, const AdapterCall *call)
 {
     Value entry = list_at(run->options.replay_log, run->recorder.replayed);
-    if (!names_call(entry, call) || !same_arguments(run, call, map_get(entry, STR("args"))))
+    if (!replay_has_call(run, call))
         return replay_unrecorded(run, call, entry);
     run->recorder.replayed++;
     if (map_get(entry, STR("error")).type == VALUE_STRING)
         return replay_failure(run, entry);
     return replay_result(run, call, map_get(entry, STR("result")));
+}
+
+bool replay_has_turn(const Run *run, uint32_t turn)
+{
+    Value recorded = map_get(list_at(run->options.replay_log, run->recorder.replayed), STR("fanout"));
+    return recorded.type == VALUE_INT && recorded.integer == turn;
 }
 
 Value call_logged(Run *run, const AdapterCall *call)

@@ -2,8 +2,8 @@
  * Trace events and trajectory rows. Runs in the worker. Each shows a snapshot of a value, so a loop that
  * builds a list would make them quadratic; they stop at a size, and the run goes on.
  */
+#include "lib/calendar.h"
 #include "lib/sort.h"
-#include "worker/ainl/data/calendar.h"
 #include "worker/ainl/data/compare.h"
 #include "worker/ainl/emit/emit.h"
 #include "worker/ainl/run/internal.h"
@@ -182,6 +182,21 @@ void trace_retry(Run *run, const Activation *top, int64_t count)
     emit_int(out, "attempt", top->attempts);
     emit_int(out, "count", count);
     emit_bool(out, "succeeded", false);
+    emit_object_end(out);
+    end_entry(&run->tracer.events);
+}
+
+void trace_plan(Run *run, size_t index, const AdapterCall *call, const HostAnswer *answer)
+{
+    Buf *out = begin_event(run, run_top(run), "node_id");
+    if (!out)
+        return;
+    emit_object(out, "fanout_call");
+    emit_int(out, "plan", (int64_t)index);
+    emit_str(out, "adapter", call->adapter);
+    emit_str(out, "verb", call->verb);
+    emit_bool(out, "ok", !answer->error_code);
+    emit_milliseconds(out, "duration_ms", answer->duration_us);
     emit_object_end(out);
     end_entry(&run->tracer.events);
 }

@@ -7,5 +7,8 @@
 #define CALENDAR_FIRST_SECOND INT64_C(-62135596800)
 #define CALENDAR_LAST_SECOND INT64_C(31556889832780799)
 
+/* As gmtime_r, for a Unix time within those years. */
+struct tm calendar_split(int64_t unix_seconds);
+
 /* Appends `2026-01-31T09:05:00` for a Unix time within those years. */
 void calendar_write(Buf *out, int64_t unix_seconds);
