@@ -189,13 +189,13 @@ has_usage() {
     add_tenant beta
     start_with_tenants
     as acme
-    expect_still_serving
+    run_code 'L1: R core.RANGE 500000 ->all J 1'
     call_adapter queue.Put '"q"' '"0123456789"'
-    eventually has_usage '[.runs, .calls, .cpu_us > 0, .call_bytes > 10, .stored_bytes > 10]' '[2, 1, true, true, true]'
+    eventually has_usage '[.runs, .calls, .cpu_ms > 0, .call_bytes > 10, .storage_bytes > 10]' '[2, 1, true, true, true]'
     expect_still_serving
     stop_service
     start_with_tenants
     has_usage .runs 3
     as beta
-    has_usage '[.runs, .calls, .stored_bytes]' '[0, 0, 0]'
+    has_usage '[.runs, .calls, .storage_bytes]' '[0, 0, 0]'
 }
