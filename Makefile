@@ -42,7 +42,7 @@ $(LIBEXEC)/ainl-gateway: $(call objects,gateway) $(BUILD)/obj/embedded/console.o
 $(LIBEXEC)/ainl-gateway: LIBS := -lmicrohttpd -lnettle -levent_core -ljson-c -lunistring $(CONFINEMENT)
 $(LIBEXEC)/ainl-broker: $(call objects,broker broker/egress adapters) $(SHARED)
 $(LIBEXEC)/ainl-broker: LIBS := -lcurl -lnettle -levent_core -ljson-c -lunistring $(CONFINEMENT)
-$(LIBEXEC)/ainl-store: $(call objects,broker/store) $(BUILD)/obj/embedded/schema.o $(SHARED)
+$(LIBEXEC)/ainl-store: $(call objects,broker/store broker/store/sqlite) $(BUILD)/obj/embedded/schema.o $(SHARED)
 $(LIBEXEC)/ainl-store: LIBS := -lsqlite3 -levent_core -ljson-c -lunistring $(CONFINEMENT)
 $(LIBEXEC)/ainl-helper: $(call objects,helper) $(SHARED)
 $(LIBEXEC)/ainl-helper: LIBS := -lsqlite3 -lunistring $(CONFINEMENT)

@@ -15,7 +15,8 @@
 enum {
     KEY_MAX_BYTES = 255,
     WAIT_MAX_S = 60,
-    LOOK_AGAIN_MS = 1000, /* In case a job's end was recorded by someone else. */
+    WAITERS_MAX = 1024, /* For each tenant, so that none takes up all the connections. */
+    LOOK_AGAIN_MS = 2000, /* In case the news of a job's end is lost. */
     PAGE_DEFAULT = 100,
     PAGE_MAX = 1000,
 };
@@ -24,6 +25,7 @@ enum {
 typedef struct Waiter {
     LIST_ENTRY(Waiter) link;
     Exchange *exchange;
+    Account *account;
     Uuid id;
     int64_t until_ms;
     bool cancels;
@@ -84,6 +86,7 @@ void job_route_enqueue(Exchange *exchange, Str name)
 
 static void waiter_free(Waiter *waiter)
 {
+    waiter->account->waiters--;
     LIST_REMOVE(waiter, link);
     event_free(waiter->timer);
     free(waiter);
@@ -94,36 +97,29 @@ static void on_job(void *context, CallStatus status, Str job)
     Waiter *waiter = context;
     Exchange *exchange = waiter->exchange;
     bool is_unfinished = status == CALL_OK && !str_starts(job, "{\"status\":\"done\"");
-    if (is_unfinished && now_ms() < waiter->until_ms) {
+    if (is_unfinished && now_ms() < waiter->until_ms && !exchange->gateway->is_draining) {
         timer_start(waiter->timer, min_i64(waiter->until_ms - now_ms(), LOOK_AGAIN_MS));
-        if (waiter->cancels)
-            jobs_stop(exchange->account, str_from(waiter->id.text));
         return;
     }
-    Uuid id = waiter->id;
-    bool cancels = waiter->cancels;
+    bool is_pending_cancel = waiter->cancels && is_unfinished;
     waiter_free(waiter);
-    if (cancels)
-        job_waiters_wake(exchange->gateway, str_from(id.text));
-    if (cancels && is_unfinished)
+    if (is_pending_cancel)
         exchange_reply(exchange, 202, job);
     else
         exchange_relay(exchange, status, job);
 }
 
-/* Answers come in order, so an end that is recorded after this look is followed by a wake, not missed. */
-static void look(Waiter *waiter)
+/* News comes in order with answers, so an end that this look misses is followed by a wake. */
+static void look(Waiter *waiter, StoreOperation operation)
 {
-    evtimer_del(waiter->timer);
-    if (!exchange_ask(waiter->exchange, waiter->cancels ? STORE_JOB_CANCEL : STORE_JOB_GET,
-                      FIELDS(FIELD_TEXT(str_from(waiter->id.text))), on_job, waiter))
+    if (!exchange_ask(waiter->exchange, operation, FIELDS(FIELD_TEXT(str_from(waiter->id.text))), on_job, waiter))
         waiter_free(waiter);
 }
 
 static void on_time_to_look(int fd, short events, void *waiter)
 {
     (void)fd, (void)events;
-    look(waiter);
+    look(waiter, STORE_JOB_GET);
 }
 
 void job_waiters_wake(Gateway *gateway, Str id)
@@ -141,14 +137,19 @@ static void wait_for(Exchange *exchange, Str id, int64_t wait_ms, bool cancels)
         exchange_refuse_for(exchange, CALL_NOT_FOUND, STR("job not found"));
         return;
     }
+    if (wait_ms && exchange->account->waiters >= WAITERS_MAX) {
+        exchange_refuse(exchange, (Refusal){429, "TOO_MANY_WAITERS", "Too many of this tenant's requests are waiting for jobs"});
+        return;
+    }
+    exchange->account->waiters++;
     Waiter *waiter = must(malloc(sizeof *waiter));
-    *waiter = (Waiter){.exchange = exchange,
+    *waiter = (Waiter){.exchange = exchange, .account = exchange->account,
                        .id = known,
                        .until_ms = now_ms() + wait_ms,
                        .cancels = cancels,
                        .timer = must(evtimer_new(exchange->gateway->loop, on_time_to_look, waiter))};
     LIST_INSERT_HEAD(&exchange->gateway->waiters[str_hash(id) % WAITER_BUCKETS], waiter, link);
-    look(waiter);
+    look(waiter, cancels ? STORE_JOB_CANCEL : STORE_JOB_GET);
 }
 
 void job_route_result(Exchange *exchange, Str id)
@@ -167,25 +168,39 @@ void job_route_cancel(Exchange *exchange, Str id)
     wait_for(exchange, id, (int64_t)WAIT_MAX_S * 1000, true);
 }
 
+/* A bit for each JobState that `status` stands for. */
+static int64_t states_named(Str status)
+{
+    int64_t states = 0;
+    for (JobState state = 0; state < JOB_STATE_COUNT; state++)
+        if (!status.len || str_is(status, job_state_names[state]) ||
+            (str_is(status, "done") && state >= JOB_SUCCEEDED))
+            states |= 1 << state;
+    return states;
+}
+
+/* Leaves `*number` as it is if the argument is absent or empty. */
+static bool read_count(const Exchange *exchange, const char *name, int64_t max, int64_t *number)
+{
+    Str text = str_from(exchange_argument(exchange, name));
+    return !text.len || (str_to_int(text, number) && *number >= 1 && *number <= max);
+}
+
 void job_route_list(Exchange *exchange, Str name)
 {
     (void)name;
-    static const char *const states[] = {"",          "queued", "running",   "done",
-                                         "succeeded", "failed", "cancelled", "interrupted"};
-    Str state = str_from(exchange_argument(exchange, "status"));
-    const char *limit = exchange_argument(exchange, "limit");
+    int64_t states = states_named(str_from(exchange_argument(exchange, "status")));
+    int64_t from = INT64_MAX;
     int64_t count = PAGE_DEFAULT;
-    bool is_state = false;
-    for (size_t i = 0; i < COUNT_OF(states); i++)
-        is_state |= str_is(state, states[i]);
-    if (!is_state || (limit && (!str_to_int(str_from(limit), &count) || count < 1 || count > PAGE_MAX)))
-        exchange_refuse(exchange, (Refusal){422, ERR_BAD_REQUEST,
-                                            "limit is from 1 to 1000; status is queued, running, done, "
-                                            "succeeded, failed, cancelled or interrupted"});
+    const char *problem =
+        !states ? "status is queued, running, done, succeeded, failed, cancelled or interrupted"
+        : !read_count(exchange, "limit", PAGE_MAX, &count) ? "limit is from 1 to 1000"
+        : !read_count(exchange, "from", INT64_MAX, &from)  ? "from is the last page's next"
+                                                           : NULL;
+    if (problem)
+        exchange_refuse(exchange, (Refusal){422, ERR_BAD_REQUEST, problem});
     else
-        exchange_ask(exchange, STORE_JOB_LIST,
-                     FIELDS(FIELD_TEXT(state), FIELD_TEXT(str_from(exchange_argument(exchange, "from"))),
-                            FIELD_NUMBER(count)),
+        exchange_ask(exchange, STORE_JOB_LIST, FIELDS(FIELD_NUMBER(states), FIELD_NUMBER(from), FIELD_NUMBER(count)),
                      exchange_relay, exchange);
 }
 

@@ -1,51 +1,44 @@
 /*
  * Claiming jobs, running them and recording their ends. Runs in the gateway. The store decides what becomes
- * of a job (broker/store/jobs.c); our part is never to drop a claim without telling it, however long that
- * takes.
+ * of a job (broker/store/jobs.c). Each second we compare what it says we hold with what we do hold, and that
+ * one comparison repairs a lost answer, a lost piece of news, a crash here and a crash on another host.
  */
 #include "gateway/jobs.h"
 
+#include "gateway/accounts.h"
 #include "gateway/admission.h"
 #include "gateway/job_routes.h"
 #include "lib/json.h"
 
-enum { RETRY_MS = 200, CLAIM_AT_ONCE_MAX = 64 };
+enum { CLAIM_AT_ONCE_MAX = 64, JOB_BUCKETS = 1024 };
 
-/* With an empty id, it stands for whatever a claim took whose answer was lost. */
 typedef struct Job {
     LIST_ENTRY(Job) link;
     Account *account;
     Uuid id, claim;
     Run *run; /* NULL once it is gone. */
     bool succeeded, abandoned;
+    bool is_recording; /* The store has been told of its end, and has not answered. */
+    bool is_wanted;    /* While we compare: the store says that it is ours, and not cancelled. */
     Buf result;
 } Job;
 
-static void claim(Account *account);
-static void record(Job *job);
+typedef struct Jobs {
+    Uuid holder; /* Our name in the store's leases. */
+    bool is_renewing, has_lease;
+    LIST_HEAD(, Job) held[JOB_BUCKETS];
+} Jobs;
 
-static Job *job_new(Account *account, Uuid claim_id)
-{
-    Job *job = must(malloc(sizeof *job));
-    *job = (Job){.account = account, .claim = claim_id};
-    LIST_INSERT_HEAD(&account->jobs, job, link);
-    account->jobs_held++;
-    return job;
-}
+typedef struct {
+    Account *account;
+    Uuid id;
+} Claim;
 
-static void job_free(Job *job)
-{
-    job->account->jobs_held--;
-    LIST_REMOVE(job, link);
-    budget_account(&job->account->buffers, job->result.capacity, 0);
-    buf_free(&job->result);
-    free(job);
-}
+static void claim_more(Account *account);
 
-static void on_retry(int fd, short events, void *job)
+static Job *first_like(const Gateway *gateway, Str id)
 {
-    (void)fd, (void)events;
-    record(job);
+    return LIST_FIRST(&gateway->jobs->held[str_hash(id) % JOB_BUCKETS]);
 }
 
 static void on_recorded(void *context, CallStatus status, Str text)
@@ -53,15 +46,15 @@ static void on_recorded(void *context, CallStatus status, Str text)
     (void)text;
     Job *job = context;
     Account *account = job->account;
-    if (status != CALL_OK) {
-        struct timeval delay = timeval_of_ms(RETRY_MS);
-        event_base_once(account->gateway->loop, -1, EV_TIMEOUT, on_retry, job, &delay);
+    job->is_recording = false;
+    if (status != CALL_OK)
         return;
-    }
-    account->may_have_jobs |= job->abandoned;
-    job_waiters_wake(account->gateway, str_from(job->id.text));
-    job_free(job);
-    claim(account);
+    account->jobs_held--;
+    LIST_REMOVE(job, link);
+    budget_account(&account->buffers, job->result.capacity, 0);
+    buf_free(&job->result);
+    free(job);
+    claim_more(account);
 }
 
 static void record(Job *job)
@@ -70,10 +63,9 @@ static void record(Job *job)
     Field fields[] = {FIELD_TEXT(str_from(job->id.text)), FIELD_TEXT(str_from(job->claim.text)),
                       FIELD_NUMBER(job->succeeded), FIELD_TEXT(buf_str(&job->result)),
                       FIELD_NUMBER(tenant->quotas[QUOTA_STORAGE_BYTES])};
-    if (!store_ask(&job->account->gateway->store, tenant->data_key,
-                   job->abandoned ? STORE_JOB_ABANDON : STORE_JOB_FINISH, fields,
-                   job->abandoned ? 2 : COUNT_OF(fields), on_recorded, job))
-        on_recorded(job, CALL_UNAVAILABLE, STR(""));
+    job->is_recording = store_ask(&job->account->gateway->store, tenant->data_key,
+                                  job->abandoned ? STORE_JOB_ABANDON : STORE_JOB_FINISH, fields,
+                                  job->abandoned ? 2 : COUNT_OF(fields), on_recorded, job);
 }
 
 /* Over HTTP a policy refusal is wrapped in `detail`. A job's result has `ok` at the top, like any other. */
@@ -106,16 +98,21 @@ static void on_run_gone(void *context, bool disturbed)
     record(job);
 }
 
-static void start(Job *job, Str id, Str overlay, Str request)
+static void start(const Claim *claim, Str id, Str overlay, Str request)
 {
+    Account *account = claim->account;
+    Job *job = must(malloc(sizeof *job));
+    *job = (Job){.account = account, .claim = claim->id};
     Buf bytes = {0};
     buf_add(&bytes, request);
     buf_add(&bytes, overlay);
     if (bytes.failed || !str_to_c(id, job->id.text, sizeof job->id.text))
         fatal("cannot take on a job");
-    bytes.budget = &job->account->buffers;
+    LIST_INSERT_HEAD(&account->gateway->jobs->held[str_hash(id) % JOB_BUCKETS], job, link);
+    account->jobs_held++;
+    bytes.budget = &account->buffers;
     budget_account(bytes.budget, 0, bytes.capacity);
-    Run *run = job->run = run_new(job->account, REQUEST_RUN, &bytes, on_run_done, job);
+    Run *run = job->run = run_new(account, REQUEST_RUN, &bytes, on_run_done, job);
     run->trace_id = job->id;
     run->job_claim = job->claim;
     run->overlay_bytes = overlay.len;
@@ -125,69 +122,110 @@ static void start(Job *job, Str id, Str overlay, Str request)
 
 static void on_claimed(void *context, CallStatus status, Str jobs)
 {
-    Job *placeholder = context;
-    Account *account = placeholder->account;
-    account->is_claiming = false;
-    if (status != CALL_OK) {
-        placeholder->abandoned = true;
-        record(placeholder);
+    AUTO_FREE Claim *claim = context;
+    claim->account->is_claiming = false;
+    if (status != CALL_OK)
         return;
-    }
-    account->may_have_jobs |= jobs.len > 0;
+    claim->account->may_have_jobs |= jobs.len > 0;
     for (Field job[3]; fields_take(&jobs, "ttt", job);)
-        start(job_new(account, placeholder->claim), job[0].text, job[1].text, job[2].text);
-    job_free(placeholder);
-    claim(account);
+        start(claim, job[0].text, job[1].text, job[2].text);
+    claim_more(claim->account);
 }
 
-static void claim(Account *account)
+static bool can_run_more(const Account *account)
+{
+    const Gateway *gateway = account->gateway;
+    return account_takes_jobs(account) && gateway->jobs->has_lease && gateway->broker &&
+           gateway->pool.current && account->buffers.used_bytes <= account->buffers.limit_bytes / 2;
+}
+
+static void claim_more(Account *account)
 {
     Gateway *gateway = account->gateway;
-    int64_t room =
-        min_i64(account->tenant->quotas[QUOTA_CONCURRENT_RUNS] - account->jobs_held, CLAIM_AT_ONCE_MAX);
-    bool can_run = gateway->jobs_recovered && gateway->broker && gateway->pool.current;
-    if (!account->may_have_jobs || account->is_claiming || room <= 0 || !can_run ||
-        account->buffers.used_bytes > account->buffers.limit_bytes / 2)
+    int64_t room = account->tenant->quotas[QUOTA_CONCURRENT_RUNS] - account->jobs_held;
+    if (!account->may_have_jobs || account->is_claiming || room <= 0 || !can_run_more(account))
         return;
-    Job *placeholder = job_new(account, uuid_new());
-    account->is_claiming = store_ask(
-        &gateway->store, account->tenant->data_key, STORE_JOB_CLAIM,
-        FIELDS(FIELD_TEXT(str_from(placeholder->claim.text)), FIELD_NUMBER(room)), on_claimed, placeholder);
+    Claim *claim = must(malloc(sizeof *claim));
+    *claim = (Claim){account, uuid_new()};
+    account->is_claiming =
+        store_ask(&gateway->store, account->tenant->data_key, STORE_JOB_CLAIM,
+                  FIELDS(FIELD_TEXT(str_from(gateway->jobs->holder.text)), FIELD_TEXT(str_from(claim->id.text)),
+                         FIELD_NUMBER(min_i64(room, CLAIM_AT_ONCE_MAX))),
+                  on_claimed, claim);
     account->may_have_jobs = !account->is_claiming;
     if (!account->is_claiming)
-        job_free(placeholder);
+        free(claim);
 }
 
 void jobs_notice(Account *account)
 {
     account->may_have_jobs = true;
-    claim(account);
+    claim_more(account);
 }
 
-static void on_recovered(void *context, CallStatus status, Str text)
+/* Answers come in order, so a job that we do not know by now is one whose run is lost, or never began. */
+static void compare(Gateway *gateway, const Field *held)
 {
-    (void)text;
-    Gateway *gateway = context;
-    gateway->is_recovering = false;
-    gateway->jobs_recovered = status == CALL_OK;
-    if (gateway->jobs_recovered)
-        jobs_resume(gateway);
-}
-
-void jobs_resume(Gateway *gateway)
-{
-    if (!gateway->jobs_recovered && !gateway->is_recovering)
-        gateway->is_recovering =
-            store_ask(&gateway->store, "", STORE_JOB_RECOVER, NULL, 0, on_recovered, gateway);
-    for (Account *account = gateway->accounts; account->tenant; account++)
-        claim(account);
-}
-
-void jobs_stop(Account *account, Str id)
-{
-    Job *job = LIST_FIRST(&account->jobs);
-    while (job && !(job->run && str_is(id, job->id.text)))
+    Job *job = first_like(gateway, held[HELD_ID].text);
+    while (job && !(str_is(held[HELD_ID].text, job->id.text) && str_is(held[HELD_CLAIM].text, job->claim.text)))
         job = LIST_NEXT(job, link);
     if (job)
+        job->is_wanted = !held[HELD_CANCELLING].number;
+    else
+        store_ask_for(&gateway->store, held[HELD_TENANT].text, STORE_JOB_ABANDON, &held[HELD_ID], 2, NULL, NULL);
+}
+
+static void settle(Job *job)
+{
+    if (job->run && !job->is_wanted)
         run_stop(job->run);
+    else if (!job->run && !job->is_recording)
+        record(job);
+    job->is_wanted = false;
+}
+
+static void on_renewed(void *context, CallStatus status, Str answer)
+{
+    Gateway *gateway = context;
+    Jobs *jobs = gateway->jobs;
+    jobs->is_renewing = false;
+    jobs->has_lease = status == CALL_OK;
+    if (!jobs->has_lease)
+        return;
+    for (Field held[HELD_FIELD_COUNT]; fields_take(&answer, "tttn", held);)
+        compare(gateway, held);
+    for (size_t i = 0; i < JOB_BUCKETS; i++)
+        for (Job *job = LIST_FIRST(&jobs->held[i]); job; job = LIST_NEXT(job, link))
+            settle(job);
+}
+
+/* A claim that is sent next reaches the store after the lease does. */
+void jobs_resume(Gateway *gateway)
+{
+    Jobs *jobs = gateway->jobs;
+    if (!jobs->is_renewing)
+        jobs->has_lease = jobs->is_renewing = store_ask(
+            &gateway->store, "", STORE_LEASE, FIELDS(FIELD_TEXT(str_from(jobs->holder.text))), on_renewed, gateway);
+}
+
+static void on_news(void *context, News news, Str text)
+{
+    Gateway *gateway = context;
+    Account *account = news == NEWS_QUEUED ? account_by_data_key(gateway, text) : NULL;
+    if (account)
+        jobs_notice(account);
+    if (news == NEWS_ENDED)
+        job_waiters_wake(gateway, text);
+    if (news == NEWS_CANCELLING)
+        for (Job *job = first_like(gateway, text); job; job = LIST_NEXT(job, link))
+            if (job->run && str_is(text, job->id.text))
+                run_stop(job->run);
+}
+
+void jobs_init(Gateway *gateway)
+{
+    gateway->jobs = must(calloc(1, sizeof *gateway->jobs));
+    gateway->jobs->holder = uuid_new();
+    gateway->store.on_news = on_news;
+    gateway->store.news_context = gateway;
 }

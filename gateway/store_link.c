@@ -36,10 +36,19 @@ bool exchange_ask(Exchange *exchange, StoreOperation operation, const Field *fie
     return false;
 }
 
-void exchange_relay(void *exchange, CallStatus status, Str text)
+static bool has_room(const Budget *budget, size_t bytes)
 {
-    if (status == CALL_OK)
-        exchange_reply(exchange, 200, text);
-    else
+    return !budget || (budget->used_bytes + bytes <= budget->limit_bytes && has_room(budget->parent, bytes));
+}
+
+/* A large answer costs its asker nothing, so one who does not take the replies could fill our memory. */
+void exchange_relay(void *context, CallStatus status, Str text)
+{
+    Exchange *exchange = context;
+    if (status != CALL_OK)
         exchange_refuse_for(exchange, status, text);
+    else if (text.len > STORE_SMALL_ANSWER_BYTES && !has_room(&exchange->account->buffers, text.len))
+        exchange_refuse(exchange, exchange_no_room);
+    else
+        exchange_reply(exchange, 200, text);
 }

@@ -1,55 +1,92 @@
-/* The gateway's clock. The store decides what is due; we supply each tenant's quotas, which it does not know.
- */
+/* The gateway's clock. The store says what is due; we supply each tenant's quotas, which it does not know. */
 #include "gateway/ticker.h"
 
 #include "gateway/accounts.h"
 #include "gateway/jobs.h"
 
-enum { LATE_BY_MS = 10 }; /* Past the second, so that a coarse timer is never early for it. */
+enum {
+    LATE_BY_MS = 10,    /* Past the second, so that a coarse timer is never early for it. */
+    PATIENCE_MS = 5000, /* A store that is silent for longer is failing. */
+};
 
-static void on_tick(int fd, short events, void *gateway);
+typedef struct {
+    Gateway *gateway;
+    struct event *timer;
+    int64_t asked_ms; /* Zero unless the store has yet to say what is due. */
+} Ticker;
 
-static void wait_for_next_second(Gateway *gateway)
+static void expire(void *context, CallStatus status, Str tenant)
 {
-    struct timeval delay = timeval_of_ms(1000 - unix_ms() % 1000 + LATE_BY_MS);
-    event_base_once(gateway->loop, -1, EV_TIMEOUT, on_tick, gateway, &delay);
+    Gateway *gateway = context;
+    if (status == CALL_OK && tenant.len && !gateway->is_draining)
+        store_ask_for(&gateway->store, tenant, STORE_EXPIRE, NULL, 0, expire, gateway);
 }
 
-/* The schedules of a tenant that has been removed move on, with no room for any job. */
-static void fire(Gateway *gateway, Str data_key)
+static void fire(Account *account)
 {
-    static const int64_t none[QUOTA_COUNT];
-    Account *account = account_by_data_key(gateway, data_key);
-    const int64_t *quotas = account ? account->tenant->quotas : none;
-    char key[sizeof account->tenant->data_key];
-    if (str_to_c(data_key, key, sizeof key))
-        store_ask(&gateway->store, key, STORE_SCHEDULES_FIRE,
-                  FIELDS(FIELD_NUMBER(quotas[QUOTA_STORAGE_BYTES]), FIELD_NUMBER(quotas[QUOTA_QUEUED_JOBS]),
-                         FIELD_NUMBER(quotas[QUOTA_JOB_RETENTION_S] * 1000)),
-                  NULL, NULL);
-    if (account)
+    const int64_t *quotas = account->tenant->quotas;
+    store_ask(&account->gateway->store, account->tenant->data_key, STORE_SCHEDULES_FIRE,
+              FIELDS(FIELD_NUMBER(quotas[QUOTA_STORAGE_BYTES]), FIELD_NUMBER(quotas[QUOTA_QUEUED_JOBS]),
+                     FIELD_NUMBER(quotas[QUOTA_JOB_RETENTION_S] * 1000)),
+              NULL, NULL);
+}
+
+/* A tenant that we do not know may be known to another host, so its jobs and schedules are left alone. */
+static void see_to(Gateway *gateway, const Field *due)
+{
+    Account *account = account_by_data_key(gateway, due[DUE_TENANT].text);
+    if (due[DUE_EXPIRY].number)
+        expire(gateway, CALL_OK, due[DUE_TENANT].text);
+    if (!account || !account_takes_jobs(account))
+        return;
+    account->jobs_queued = due[DUE_JOBS].number;
+    if (due[DUE_SCHEDULE].number)
+        fire(account);
+    if (due[DUE_JOBS].number)
         jobs_notice(account);
 }
 
-static void on_due(void *gateway, CallStatus status, Str tenants)
+static void on_due(void *context, CallStatus status, Str answer)
 {
-    for (Field tenant; status == CALL_OK && fields_take(&tenants, "t", &tenant);)
-        fire(gateway, tenant.text);
-    wait_for_next_second(gateway);
+    Ticker *ticker = context;
+    Gateway *gateway = ticker->gateway;
+    ticker->asked_ms = 0;
+    gateway->store_is_failing = status != CALL_OK;
+    if (status != CALL_OK)
+        return;
+    for (Account *account = gateway->accounts; account->tenant; account++)
+        account->jobs_queued = 0;
+    for (Field due[DUE_FIELD_COUNT]; fields_take(&answer, "tnnn", due);)
+        see_to(gateway, due);
+}
+
+static void wait_for_next_second(Ticker *ticker)
+{
+    timer_start(ticker->timer, 1000 - unix_ms() % 1000 + LATE_BY_MS);
 }
 
 static void on_tick(int fd, short events, void *context)
 {
     (void)fd, (void)events;
-    Gateway *gateway = context;
-    accounts_save_usage(gateway);
+    Ticker *ticker = context;
+    Gateway *gateway = ticker->gateway;
+    wait_for_next_second(ticker);
+    if (ticker->asked_ms) {
+        gateway->store_is_failing |= now_ms() - ticker->asked_ms > PATIENCE_MS;
+        return;
+    }
     jobs_resume(gateway);
-    if (!store_ask(&gateway->store, "", STORE_TICK, NULL, 0, on_due, gateway))
-        wait_for_next_second(gateway);
+    accounts_save_usage(gateway);
+    if (store_ask(&gateway->store, "", STORE_DUE, NULL, 0, on_due, ticker))
+        ticker->asked_ms = now_ms();
 }
 
 void ticker_start(Gateway *gateway)
 {
-    if (gateway->has_store)
-        wait_for_next_second(gateway);
+    jobs_init(gateway);
+    if (!gateway->has_store)
+        return;
+    Ticker *ticker = must(malloc(sizeof *ticker));
+    *ticker = (Ticker){.gateway = gateway, .timer = must(evtimer_new(gateway->loop, on_tick, ticker))};
+    wait_for_next_second(ticker);
 }

@@ -7,6 +7,11 @@ struct StoreRequest {
     void *context;
 };
 
+const char *const job_state_names[JOB_STATE_COUNT] = {
+    [JOB_QUEUED] = "queued", [JOB_RUNNING] = "running", [JOB_SUCCEEDED] = "succeeded",
+    [JOB_FAILED] = "failed", [JOB_CANCELLED] = "cancelled", [JOB_INTERRUPTED] = "interrupted",
+};
+
 /* A field is eight bytes: the number, or the length of the text that follows. */
 void fields_write(Buf *out, const Field *fields, size_t count)
 {
@@ -47,10 +52,22 @@ static void answer_first(StoreClient *client, CallStatus status, Str text)
         request->done(request->context, status, text);
 }
 
+static bool hear_news(const StoreClient *client, Str lines)
+{
+    while (client->on_news && lines.len) {
+        Str line = str_cut(&lines, '\n');
+        if (line.len)
+            client->on_news(client->news_context, (News)line.ptr[0], str_skip(line, 1));
+    }
+    return true;
+}
+
 static bool on_result(void *owner, Message *message)
 {
     StoreClient *client = owner;
     int64_t status = message->head.number;
+    if (status == STORE_NEWS)
+        return hear_news(client, message->body);
     if (STAILQ_EMPTY(&client->pending) || status < 0 || status >= CALL_STATUS_COUNT)
         return false;
     answer_first(client, (CallStatus)status, message->body);
@@ -69,7 +86,7 @@ static void on_closed(void *owner, bool misbehaved)
 
 void store_client_init(StoreClient *client)
 {
-    client->channel = NULL;
+    *client = (StoreClient){0};
     STAILQ_INIT(&client->pending);
 }
 
@@ -85,8 +102,14 @@ void store_client_link(StoreClient *client, struct event_base *loop, int fd)
 StoreRequest *store_ask(StoreClient *client, const char *tenant, StoreOperation operation,
                         const Field *fields, size_t count, StoreDone *done, void *context)
 {
+    return store_ask_for(client, str_from(tenant), operation, fields, count, done, context);
+}
+
+StoreRequest *store_ask_for(StoreClient *client, Str tenant, StoreOperation operation,
+                        const Field *fields, size_t count, StoreDone *done, void *context)
+{
     AUTO_BUF Buf body = {0};
-    fields_write(&body, FIELDS(FIELD_TEXT(str_from(tenant))));
+    fields_write(&body, FIELDS(FIELD_TEXT(tenant)));
     fields_write(&body, fields, count);
     if (body.failed ||
         !channel_send(client->channel,

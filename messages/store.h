@@ -29,12 +29,11 @@ typedef enum {
     /* The gateway's. Those marked "any" are about all tenants, and name none. */
     STORE_USAGE,           /* runs, CPU in us, calls and their bytes, to add. Answers with the totals. */
     STORE_JOB_ADD,         /* JobField */
-    STORE_JOB_CLAIM,       /* claim, how many. Answers with fields: id, overlay and request of each. */
-    STORE_JOB_FINISH,      /* id, claim, whether it succeeded, result, quota */
-    STORE_JOB_ABANDON,     /* id or "" for all, claim */
-    STORE_JOB_RECOVER,     /* any: abandons every job that is running */
+    STORE_JOB_CLAIM, /* holder, claim, how many. Answers with fields: id, overlay and request of each. */
+    STORE_JOB_FINISH, /* id, claim, whether it succeeded, result, quota */
+    STORE_JOB_ABANDON, /* id, claim */
     STORE_JOB_GET,         /* id */
-    STORE_JOB_LIST,        /* state or "", the id to start at or "", how many */
+    STORE_JOB_LIST,        /* a bit for each JobState, the number to start at, how many */
     STORE_JOB_CANCEL,      /* id */
     STORE_JOB_DELETE,      /* id */
     STORE_DOCUMENT_PUT,    /* kind, name, body, schedules as fields (cron and overlay of each), quota */
@@ -43,7 +42,9 @@ typedef enum {
     STORE_DOCUMENT_DELETE, /* kind, name */
     STORE_TOKEN_SET,       /* workflow, digest or "" */
     STORE_TOKEN_FIND, /* any: workflow, digest. Answers with fields: the tenant and the workflow's body. */
-    STORE_TICK, /* any: removes what has expired. Answers with fields: each tenant with a schedule due. */
+    STORE_LEASE, /* any: holder. Renews it. Answers with the HeldField of its jobs, and of lapsed holders'. */
+    STORE_DUE, /* any. Answers with the DueField of each tenant that has something to see to. */
+    STORE_EXPIRE, /* Removes some of what has expired. Answers with the tenant if there may be more. */
     STORE_SCHEDULES_FIRE, /* quota, queued_jobs, how long to keep a job in ms */
     STORE_OPERATION_COUNT,
 } StoreOperation;
@@ -94,6 +95,33 @@ typedef enum {
     JOB_KEEP_MS,
 } JobField;
 
+typedef enum {
+    JOB_QUEUED,
+    JOB_RUNNING,
+    JOB_SUCCEEDED, /* This and the rest are final. */
+    JOB_FAILED,
+    JOB_CANCELLED,
+    JOB_INTERRUPTED,
+    JOB_STATE_COUNT,
+} JobState;
+
+extern const char *const job_state_names[JOB_STATE_COUNT];
+
+typedef enum { HELD_TENANT, HELD_ID, HELD_CLAIM, HELD_CANCELLING, HELD_FIELD_COUNT } HeldField;
+typedef enum { DUE_TENANT, DUE_EXPIRY, DUE_SCHEDULE, DUE_JOBS, DUE_FIELD_COUNT } DueField;
+
+/* What the gateway is told unasked, of this host and of others. It is a hint: it may be lost or repeated. */
+typedef enum {
+    NEWS_QUEUED = 'q',     /* tenant */
+    NEWS_CANCELLING = 'c', /* id */
+    NEWS_ENDED = 'e',      /* id */
+} News;
+
+enum {
+    STORE_NEWS = CALL_STATUS_COUNT, /* For a result's status: its body is lines, each a News and its text. */
+    STORE_SMALL_ANSWER_BYTES = 16 * KIB, /* A larger answer may be dropped when memory is short. */
+};
+
 typedef struct {
     Str text; /* If `text.ptr` is NULL, the field is `number`. */
     int64_t number;
@@ -121,6 +149,8 @@ typedef struct StoreRequest StoreRequest;
 typedef struct {
     Channel *channel;
     STAILQ_HEAD(, StoreRequest) pending; /* The store answers in order. */
+    void (*on_news)(void *context, News news, Str text); /* Optional. */
+    void *news_context;
 } StoreClient;
 
 void store_client_init(StoreClient *client);
@@ -130,6 +160,10 @@ void store_client_link(StoreClient *client, struct event_base *loop, int fd);
 
 /* `done`, unless NULL, is called once, later. NULL, and no call, if the store is down or too far behind. */
 StoreRequest *store_ask(StoreClient *client, const char *tenant, StoreOperation operation,
+                        const Field *fields, size_t count, StoreDone *done, void *context);
+
+/* The same, for a tenant that the store has named. It may be one that we do not know. */
+StoreRequest *store_ask_for(StoreClient *client, Str tenant, StoreOperation operation,
                         const Field *fields, size_t count, StoreDone *done, void *context);
 
 /* The operation may still happen, but `done` will not be called. */

@@ -13,6 +13,17 @@ static CallStatus not_found(const Operation *operation, Str kind)
     return CALL_NOT_FOUND;
 }
 
+/* From a row whose first columns are cron and next_ms. */
+static void write_schedule(const Operation *operation)
+{
+    operation_separate(operation);
+    buf_add_c(operation->reply, "{\"cron\":");
+    json_write_string(operation->reply, database_text(operation->database, 0));
+    buf_add_c(operation->reply, ",\"next_at\":");
+    timestamp_write(operation->reply, database_number(operation->database, 1));
+    buf_add_char(operation->reply, '}');
+}
+
 static void write_schedules(const Operation *operation, Field workflow)
 {
     Database *database = operation->database;
@@ -21,14 +32,8 @@ static void write_schedules(const Operation *operation, Field workflow)
              database,
              "SELECT cron, next_ms FROM schedules WHERE tenant = $1 AND workflow = $2 ORDER BY position",
              FIELDS(operation->tenant, workflow));
-         row; row = database_next(database)) {
-        operation_separate(operation);
-        buf_add_c(operation->reply, "{\"cron\":");
-        json_write_string(operation->reply, database_text(database, 0));
-        buf_add_c(operation->reply, ",\"next_at\":");
-        timestamp_write(operation->reply, database_number(database, 1));
-        buf_add_char(operation->reply, '}');
-    }
+         row; row = database_next(database))
+        write_schedule(operation);
     buf_add_char(operation->reply, ']');
 }
 
@@ -78,30 +83,40 @@ CallStatus stored_get(const Operation *operation)
     return CALL_OK;
 }
 
+/* Writes the document whose rows begin here, one for each of its schedules. True if more rows follow. */
+static bool write_listed(const Operation *operation, bool is_workflow)
+{
+    enum { CRON, NEXT, LISTED_NAME, UPDATED, TOKEN, POSITION };
+    Database *database = operation->database;
+    Buf *out = operation->reply;
+    operation_separate(operation);
+    buf_add_c(out, "{\"name\":");
+    json_write_string(out, database_text(database, LISTED_NAME));
+    buf_add_c(out, ",\"updated_at\":");
+    timestamp_write(out, database_number(database, UPDATED));
+    if (is_workflow)
+        buf_printf(out, ",\"has_token\":%s,\"schedules\":[", database_is_null(database, TOKEN) ? "false" : "true");
+    bool row = true;
+    for (int64_t position = database_number(database, POSITION);
+         row && database_number(database, POSITION) == position; row = database_next(database))
+        if (!database_is_null(database, CRON))
+            write_schedule(operation);
+    buf_add_c(out, is_workflow ? "]}" : "}");
+    return row;
+}
+
 CallStatus stored_list(const Operation *operation)
 {
-    Database *database = operation->database;
     Field kind = operation->fields[KIND];
-    AUTO_BUF Buf name = {0};
     buf_printf(operation->reply, "{\"%.*ss\":[", STR_ARG(kind.text));
-    while (database_query(database,
-                          "SELECT name, updated_ms, token_sha256 FROM documents WHERE tenant = $1 AND kind = "
-                          "$2 AND name > $3 ORDER BY name LIMIT 1",
-                          FIELDS(operation->tenant, kind, FIELD_TEXT(buf_str(&name))))) {
-        buf_free(&name);
-        name = database_copy(database, 0);
-        operation_separate(operation);
-        buf_add_c(operation->reply, "{\"name\":");
-        json_write_string(operation->reply, buf_str(&name));
-        buf_add_c(operation->reply, ",\"updated_at\":");
-        timestamp_write(operation->reply, database_number(database, 1));
-        if (str_is(kind.text, "workflow")) {
-            buf_printf(operation->reply, ",\"has_token\":%s,",
-                       database_is_null(database, 2) ? "false" : "true");
-            write_schedules(operation, FIELD_TEXT(buf_str(&name)));
-        }
-        buf_add_char(operation->reply, '}');
-    }
+    bool row = database_query(
+        operation->database,
+        "SELECT s.cron, s.next_ms, d.name, d.updated_ms, d.token_sha256, d.position FROM documents AS d "
+        "LEFT JOIN schedules AS s ON s.tenant = d.tenant AND s.workflow = d.name AND d.kind = 'workflow' "
+        "WHERE d.tenant = $1 AND d.kind = $2 ORDER BY d.name, s.position",
+        FIELDS(operation->tenant, kind));
+    while (row)
+        row = write_listed(operation, str_is(kind.text, "workflow"));
     return operation_answer(operation, CALL_OK, "]}");
 }
 

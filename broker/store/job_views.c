@@ -52,32 +52,31 @@ CallStatus job_get(const Operation *operation)
     return operation_answer(operation, CALL_OK, "}");
 }
 
-/* Newest first. A page may be short, or empty, and still have a `next`: a scan for a rare state has an end.
- */
+#define NEWEST(state, bit) \
+    "SELECT * FROM (SELECT " SUMMARY_COLUMNS ", number FROM jobs WHERE ($2 & " #bit ") > 0 AND tenant = $1 " \
+    "AND state = '" state "' AND number <= $3 ORDER BY number DESC LIMIT $4) AS " state
+
+/* Newest first. Each state has its own stretch of the index, so a page costs the same however rare it is. */
 CallStatus job_list(const Operation *operation)
 {
-    enum { SCANNED_MAX = 50000 };
+    enum { STATES, FROM, COUNT };
+    /* clang-format off */
+    static const char sql[] =
+        NEWEST("queued", 1) " UNION ALL " NEWEST("running", 2) " UNION ALL "
+        NEWEST("succeeded", 4) " UNION ALL " NEWEST("failed", 8) " UNION ALL "
+        NEWEST("cancelled", 16) " UNION ALL " NEWEST("interrupted", 32) " ORDER BY number DESC LIMIT $4";
+    /* clang-format on */
     Database *database = operation->database;
-    Str state = operation->fields[0].text;
-    int64_t wanted = operation->fields[2].number;
+    const Field *given = operation->fields;
     buf_add_c(operation->reply, "{\"jobs\":[");
-    bool row = database_query(database,
-                              "SELECT " SUMMARY_COLUMNS " FROM jobs WHERE tenant = $1 AND position <= "
-                              "COALESCE((SELECT position FROM jobs WHERE id = $2 AND tenant = $1), CASE WHEN "
-                              "$2 = '' THEN 9223372036854775807 END) ORDER BY position DESC",
-                              FIELDS(operation->tenant, operation->fields[1]));
-    for (int scanned = 0; row && wanted > 0 && scanned < SCANNED_MAX;
-         scanned++, row = database_next(database)) {
-        if (state.len && !str_equal(state, database_text(database, STATE)) &&
-            !(str_is(state, "done") && !database_is_null(database, FINISHED)))
-            continue;
+    bool row = database_query(database, sql, FIELDS(operation->tenant, given[STATES], given[FROM], FIELD_NUMBER(given[COUNT].number + 1)));
+    for (int64_t listed = 0; row && listed < given[COUNT].number; listed++, row = database_next(database)) {
         operation_separate(operation);
         write_summary(operation);
         buf_add_char(operation->reply, '}');
-        wanted--;
     }
     if (row)
-        buf_printf(operation->reply, "],\"next\":\"%s\"}", database_text(database, ID).ptr);
+        buf_printf(operation->reply, "],\"next\":\"%lld\"}", (long long)database_number(database, AFTER_SUMMARY));
     return operation_answer(operation, CALL_OK, row ? "" : "],\"next\":null}");
 }
 

@@ -1,12 +1,8 @@
 /*
- * ainl-store: the only process with the database, so that a slow disk stalls nobody else. It sees its own
- * folder and has no network. Requests that arrive together share one transaction, and none is answered
- * before that transaction is on disk.
+ * ainl-store and ainl-store-postgresql: the only process with the database, so that a slow disk stalls nobody
+ * else. Requests that arrive together share one transaction, and none is answered before that is on disk.
  */
-#include "broker/store/operations.h"
-#include "confine/confine.h"
-#include "confine/filter.h"
-#include "lib/log.h"
+#include "broker/store/batch.h"
 #include "messages/child.h"
 
 #include <errno.h>
@@ -18,78 +14,75 @@ typedef struct {
     Channel *channel;
 } Client;
 
-/* An answer that waits for the commit. */
-typedef struct Answer {
-    STAILQ_ENTRY(Answer) link;
-    Client *client;
-    CallStatus status;
-    Buf text;
-} Answer;
-
 struct Store {
     struct event_base *loop;
     Database *database;
     Client clients[ROLE_COUNT];
-    STAILQ_HEAD(, Answer) answers;
-    size_t batch_count, batch_bytes;
-    struct event *commit_when_idle;
+    Request waiting[BATCH_MAX];
+    size_t waiting_count, waiting_bytes;
+    struct event *serve_when_idle;
 };
 
-enum { BATCH_MAX = 256, BATCH_MAX_BYTES = 16 * MIB, PRIORITY_IDLE = 2 };
+enum { PRIORITY_IDLE = 2 };
 
-static void commit(Store *store)
+/* Answers are matched by their order, so none may be skipped. Only a large one is ever held back. */
+static void answer(Store *store, Request *request)
 {
-    if (STAILQ_EMPTY(&store->answers))
-        return;
-    Error err;
-    bool durable = database_commit(store->database, &err);
-    if (!durable)
-        LOG_EVENT(LOG_TROUBLE, "store_failed", LOG_TEXT("cause", err.message));
-    while (!STAILQ_EMPTY(&store->answers)) {
-        AUTO_FREE Answer *answer = STAILQ_FIRST(&store->answers);
-        STAILQ_REMOVE_HEAD(&store->answers, link);
-        Message message = {.type = MSG_STORE_RESULT,
-                           .head.number = durable ? answer->status : CALL_UNAVAILABLE,
-                           .body = durable ? buf_str(&answer->text) : str_from(err.message)};
-        if (answer->text.failed ||
-            channel_backlog_bytes(answer->client->channel) > CHANNEL_BACKLOG_MAX_BYTES / 2)
-            message = (Message){
-                .type = MSG_STORE_RESULT,
-                .head.number = CALL_UNAVAILABLE,
-                .body = STR("the store is too busy to answer; the operation may have taken effect")};
-        /* Answers are matched by their order, so none may be skipped. */
-        if (answer->client->channel && !channel_send(answer->client->channel, &message) && errno != EPIPE)
-            fatal("cannot send an answer");
-        buf_free(&answer->text);
+    Channel *channel = store->clients[request->row->client].channel;
+    Message message = {
+        .type = MSG_STORE_RESULT, .head.number = request->status, .body = buf_str(&request->answer)};
+    bool is_crowded = channel_backlog_bytes(channel) > CHANNEL_BACKLOG_MAX_BYTES / 2;
+    if (request->answer.failed || (is_crowded && request->answer.len > STORE_SMALL_ANSWER_BYTES)) {
+        message.head.number = CALL_UNAVAILABLE;
+        message.body = STR("the store is too busy to answer; the operation may have taken effect");
     }
-    store->batch_count = store->batch_bytes = 0;
+    if (channel && !channel_send(channel, &message) && errno != EPIPE)
+        fatal("cannot send an answer");
+    buf_free(&request->answer);
+    free(request->bytes);
+}
+
+static void pass_on_news(void *context, Str news)
+{
+    Channel *gateway = ((Store *)context)->clients[ROLE_GATEWAY].channel;
+    if (news.len && channel_backlog_bytes(gateway) <= CHANNEL_BACKLOG_MAX_BYTES / 2)
+        channel_send(gateway, &(Message){.type = MSG_STORE_RESULT, .head.number = STORE_NEWS, .body = news});
+}
+
+static void serve_waiting(Store *store)
+{
+    AUTO_BUF Buf news = {0};
+    for (size_t at = 0; at < store->waiting_count;)
+        for (size_t count = batch_run(store->database, &store->waiting[at], store->waiting_count - at, &news);
+             count; count--)
+            answer(store, &store->waiting[at++]);
+    store->waiting_count = store->waiting_bytes = 0;
+    pass_on_news(store, buf_str(&news));
 }
 
 static void on_idle(int fd, short events, void *store)
 {
     (void)fd, (void)events;
-    commit(store);
+    serve_waiting(store);
 }
 
 static bool on_request(void *owner, Message *message)
 {
     Client *client = owner;
     Store *store = client->store;
-    const OperationRow *row = operation_row(message->head.number, (Role)(client - store->clients));
-    Field fields[FIELDS_MAX];
-    if (!row || !fields_read(message->body, row->kinds, fields))
+    Str body = message->body;
+    Request *request = &store->waiting[store->waiting_count];
+    *request = (Request){.row = operation_row(message->head.number, (Role)(client - store->clients)),
+                         .bytes = memcpy(must(malloc(body.len + 1)), body.ptr, body.len)};
+    if (!request->row || !fields_read((Str){request->bytes, body.len}, request->row->kinds, request->fields)) {
+        free(request->bytes);
         return false;
-    if (STAILQ_EMPTY(&store->answers)) {
-        database_begin(store->database);
-        event_active(store->commit_when_idle, 0, 0);
     }
-    Answer *answer = must(calloc(1, sizeof *answer));
-    answer->client = client;
-    answer->status = row->run(&(Operation){store->database, fields[0], fields + 1, unix_ms(), &answer->text});
-    STAILQ_INSERT_TAIL(&store->answers, answer, link);
-    store->batch_bytes += message->body.len + answer->text.len;
-    if (++store->batch_count >= BATCH_MAX || store->batch_bytes >= BATCH_MAX_BYTES)
-        commit(store);
+    store->waiting_bytes += body.len;
+    if (++store->waiting_count == BATCH_MAX || store->waiting_bytes >= BATCH_MAX_BYTES)
+        serve_waiting(store);
+    else
+        event_active(store->serve_when_idle, 0, 0);
     return true;
 }
 
@@ -106,7 +99,7 @@ static bool on_link(void *owner, Message *message)
     Store *store = owner;
     Client *client = &store->clients[message->head.number];
     channel_close(&client->channel);
-    commit(store); /* What its predecessor asked for must not be answered to it. */
+    serve_waiting(store); /* What its predecessor asked for must not be answered to it. */
     *client = (Client){store, channel_open(store->loop, take_fd(&message->fds[0]), &peer, client)};
     return true;
 }
@@ -120,17 +113,11 @@ int main(int argc, char **argv)
     unsigned layers = child_begin(argc, argv, &settings);
     store.loop = must(event_base_new());
     event_base_priority_init(store.loop, PRIORITY_IDLE + 1);
-    store.commit_when_idle = must(event_new(store.loop, -1, 0, on_idle, &store));
-    event_priority_set(store.commit_when_idle, PRIORITY_IDLE);
-    STAILQ_INIT(&store.answers);
+    store.serve_when_idle = must(event_new(store.loop, -1, 0, on_idle, &store));
+    event_priority_set(store.serve_when_idle, PRIORITY_IDLE);
 
-    confine_enter(&(Confinement){
-        .layers = layers,
-        .files.keeps_working_folder = true,
-        .syscalls = (const SyscallRule *[]){filter_base, filter_event_loop, filter_file_reading,
-                                            filter_file_writing, NULL},
-    });
-    store.database = database_open();
+    store.database = database_start(layers, buf_str(&settings));
+    database_listen(store.database, store.loop, pass_on_news, &store);
     child_serve(store.loop, handlers, &store);
     return event_base_dispatch(store.loop);
 }

@@ -9,6 +9,7 @@ typedef struct {
     const Field *fields; /* Those after the tenant. */
     int64_t now_ms;      /* Unix time. */
     Buf *reply;          /* The answer, or a sentence if the status is not CALL_OK. */
+    Buf *news;
 } Operation;
 
 /* An operation that refuses has changed nothing: others share its transaction. */
@@ -18,6 +19,7 @@ typedef struct {
     const char *kinds; /* Of its fields, the tenant first. */
     OperationHandler *run;
     Role client;
+    bool needs_no_lock; /* It reads with one statement, or waits for no row of a tenant's. */
 } OperationRow;
 
 /* NULL if there is no such operation, or it is not that client's to ask for. */
@@ -28,6 +30,15 @@ static inline CallStatus operation_answer(const Operation *operation, CallStatus
     buf_add_c(operation->reply, text);
     return status;
 }
+
+static inline void operation_announce(const Operation *operation, News news, Str text)
+{
+    buf_printf(operation->news, "%c%.*s\n", news, STR_ARG(text));
+}
+
+/* SQL for the positions of the first few `rows`, by `order`: no more begin once they have `bytes` together. */
+#define FIRST_WITHIN(rows, order, bytes) \
+    "SELECT position FROM (SELECT position, SUM(bytes) OVER (ORDER BY " order ", position) - bytes AS bytes_before FROM " rows ") AS sums WHERE bytes_before < " bytes
 
 /* Adds a comma unless a list has only just been opened. */
 static inline void operation_separate(const Operation *operation)
@@ -46,17 +57,17 @@ int64_t usage_cost(const Field *fields, size_t count);
 MUST_USE bool usage_charge(const Operation *operation, int64_t bytes, int64_t quota);
 void usage_refund(const Operation *operation, int64_t bytes);
 
-/* Runs `deletion`, whose $1 is now and which returns tenant and bytes, a bounded number of times. */
-void usage_expire(const Operation *operation, const char *deletion);
+/* As job_add, from JobField, but with no answer unless it refuses. */
+CallStatus job_create(const Operation *operation, const Field *given, Str id);
 
 OperationHandler usage_add, usage_folder;
 OperationHandler queue_put, queue_get, queue_ack, queue_len;
 OperationHandler cache_get, cache_set, cache_delete;
 OperationHandler memory_put, memory_append, memory_get, memory_delete, memory_list, memory_prune;
-OperationHandler job_add, job_claim, job_effect, job_finish, job_abandon, job_recover, job_cancel;
+OperationHandler job_add, job_claim, job_effect, job_finish, job_abandon, job_cancel;
 OperationHandler job_get, job_list, job_delete;
 OperationHandler stored_put, stored_get, stored_list, stored_delete, token_set, token_find;
-OperationHandler schedules_tick, schedules_fire;
+OperationHandler schedules_fire, upkeep_lease, upkeep_due, upkeep_expire;
 
 /* Makes the workflow's schedules those of `wanted`, a run of fields. One that stays keeps its next tick. */
 MUST_USE bool schedules_check(const Operation *operation, Str wanted);

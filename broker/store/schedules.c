@@ -7,8 +7,9 @@
 
 #include "lib/cron.h"
 #include "lib/log.h"
+#include "lib/uuid.h"
 
-enum { SCHEDULES_MAX = 16, FIRED_AT_ONCE_MAX = 256 };
+enum { SCHEDULES_MAX = 16, OVERLAY_MAX_BYTES = 1024, FIRED_AT_ONCE_MAX = 1024, FIRED_AT_ONCE_MAX_BYTES = 16 * MIB };
 enum { CRON, OVERLAY };
 
 static int64_t next_tick_ms(const Operation *operation, Str cron, Error *err)
@@ -22,8 +23,9 @@ bool schedules_check(const Operation *operation, Str wanted)
     Field schedule[2];
     Error err;
     for (int count = 1; fields_take(&wanted, "tt", schedule); count++) {
-        error_set(&err, ERR_BAD_REQUEST, "a workflow may have %d schedules", SCHEDULES_MAX);
-        if (count > SCHEDULES_MAX || next_tick_ms(operation, schedule[CRON].text, &err) == INT64_MAX) {
+        error_set(&err, ERR_BAD_REQUEST, "a workflow may have %d schedules, with labels of up to 1000 bytes", SCHEDULES_MAX);
+        if (count > SCHEDULES_MAX || schedule[OVERLAY].text.len > OVERLAY_MAX_BYTES ||
+            next_tick_ms(operation, schedule[CRON].text, &err) == INT64_MAX) {
             buf_add_c(operation->reply, err.message);
             return false;
         }
@@ -51,31 +53,13 @@ void schedules_replace(const Operation *operation, Field workflow, Str wanted)
                    FIELDS(operation->tenant, workflow));
 }
 
-CallStatus schedules_tick(const Operation *operation)
-{
-    Database *database = operation->database;
-    usage_expire(operation, "DELETE FROM cache WHERE position = (SELECT position FROM cache WHERE expires_ms "
-                            "<= $1 LIMIT 1) RETURNING tenant, bytes");
-    usage_expire(operation, "DELETE FROM jobs WHERE position = (SELECT position FROM jobs WHERE expires_ms "
-                            "<= $1 LIMIT 1) RETURNING tenant, bytes");
-    for (bool row = database_query(database,
-                                   "SELECT DISTINCT tenant FROM (SELECT tenant FROM schedules WHERE next_ms "
-                                   "<= $1 ORDER BY next_ms LIMIT 100000) AS due",
-                                   FIELDS(FIELD_NUMBER(operation->now_ms)));
-         row; row = database_next(database))
-        fields_write(operation->reply, FIELDS(FIELD_TEXT(database_text(database, 0))));
-    return CALL_OK;
-}
-
-/* Adds the job for the schedule that the last query found, whose columns start with workflow, overlay and
- * body. */
-static void add_job(const Operation *operation, Field position)
+/* For the row that the last query found: workflow, overlay and request. Returns the request's size. */
+static size_t add_job(const Operation *operation, Field schedule)
 {
     Database *database = operation->database;
     AUTO_BUF Buf workflow = database_copy(database, 0);
     AUTO_BUF Buf overlay = database_copy(database, 1);
     AUTO_BUF Buf request = database_copy(database, 2);
-    AUTO_BUF Buf answer = {0};
     Field job[] = {
         [JOB_REQUEST] = FIELD_TEXT(buf_str(&request)),
         [JOB_OVERLAY] = FIELD_TEXT(buf_str(&overlay)),
@@ -86,37 +70,45 @@ static void add_job(const Operation *operation, Field position)
         [JOB_QUEUE_QUOTA] = operation->fields[1],
         [JOB_KEEP_MS] = operation->fields[2],
     };
-    if (job_add(&(Operation){database, operation->tenant, job, operation->now_ms, &answer}) == CALL_OK)
-        database_query(database,
-                       "UPDATE schedules SET last_job = (SELECT id FROM jobs ORDER BY position DESC LIMIT 1) "
-                       "WHERE position = $1",
-                       FIELDS(position));
-    else
+    Uuid id = uuid_new();
+    bool is_first_refusal = operation->reply->len == 0;
+    if (job_create(operation, job, str_from(id.text)) == CALL_OK)
+        database_query(database, "UPDATE schedules SET last_job = $2 WHERE position = $1",
+                       FIELDS(schedule, FIELD_TEXT(str_from(id.text))));
+    else if (is_first_refusal)
         LOG_EVENT(LOG_TROUBLE, "tick_skipped", {"tenant", operation->tenant.text, 0},
-                  {"workflow", buf_str(&workflow), 0}, {"cause", buf_str(&answer), 0});
+                  {"workflow", buf_str(&workflow), 0}, {"cause", buf_str(operation->reply), 0});
+    return request.len;
 }
 
-CallStatus schedules_fire(const Operation *operation)
+/* Fires the schedule that the last query found, by its position and cron. Returns the bytes that it read. */
+static size_t fire(const Operation *operation)
 {
     Database *database = operation->database;
     Error err;
-    for (int fired = 0; fired < FIRED_AT_ONCE_MAX &&
-                        database_query(database,
-                                       "SELECT position, cron FROM schedules WHERE tenant = $1 AND next_ms "
-                                       "<= $2 ORDER BY next_ms LIMIT 1",
-                                       FIELDS(operation->tenant, FIELD_NUMBER(operation->now_ms)));
-         fired++) {
-        Field position = FIELD_NUMBER(database_number(database, 0));
-        int64_t next_ms = next_tick_ms(operation, database_text(database, 1), &err);
-        database_query(database, "UPDATE schedules SET next_ms = $2 WHERE position = $1",
-                       FIELDS(position, FIELD_NUMBER(next_ms)));
-        if (database_query(database,
-                           "SELECT s.workflow, s.overlay, d.body FROM schedules AS s JOIN documents AS d ON "
-                           "d.tenant = s.tenant AND d.kind = 'workflow' AND d.name = s.workflow "
-                           "WHERE s.position = $1 AND NOT EXISTS (SELECT 1 FROM jobs WHERE id = s.last_job "
-                           "AND finished_ms IS NULL)",
-                           FIELDS(position)))
-            add_job(operation, position);
+    Field schedule = FIELD_NUMBER(database_number(database, 0));
+    Field next = FIELD_NUMBER(next_tick_ms(operation, database_text(database, 1), &err));
+    database_query(database, "UPDATE schedules SET next_ms = $2 WHERE position = $1", FIELDS(schedule, next));
+    return database_query(database,
+                          "SELECT workflow, overlay, (SELECT body FROM documents WHERE tenant = s.tenant "
+                          "AND kind = 'workflow' AND name = s.workflow) FROM schedules AS s WHERE position = $1 "
+                          "AND (SELECT id FROM jobs WHERE id = s.last_job AND finished_ms IS NULL) IS NULL",
+                          FIELDS(schedule))
+               ? add_job(operation, schedule)
+               : 0;
+}
+
+/* What is left over is still due a second later. */
+CallStatus schedules_fire(const Operation *operation)
+{
+    size_t bytes = 0;
+    for (int count = 0; count < FIRED_AT_ONCE_MAX && bytes < FIRED_AT_ONCE_MAX_BYTES; count++) {
+        if (!database_query(operation->database,
+                            "SELECT position, cron FROM schedules WHERE tenant = $1 AND next_ms <= $2 "
+                            "ORDER BY next_ms LIMIT 1",
+                            FIELDS(operation->tenant, FIELD_NUMBER(operation->now_ms))))
+            break;
+        bytes += fire(operation);
     }
     return CALL_OK;
 }

@@ -1,8 +1,6 @@
 /* What each tenant has stored and used (declared in operations.h). Runs in the store. */
 #include "broker/store/operations.h"
 
-enum { EXPIRED_AT_ONCE_MAX = 4096 };
-
 int64_t usage_cost(const Field *fields, size_t count)
 {
     size_t bytes = ROW_OVERHEAD_BYTES;
@@ -38,17 +36,6 @@ bool usage_charge(const Operation *operation, int64_t bytes, int64_t quota)
 void usage_refund(const Operation *operation, int64_t bytes)
 {
     add_bytes(operation->database, operation->tenant, -bytes);
-}
-
-void usage_expire(const Operation *operation, const char *deletion)
-{
-    Database *database = operation->database;
-    for (int i = 0; i < EXPIRED_AT_ONCE_MAX &&
-                    database_query(database, deletion, FIELDS(FIELD_NUMBER(operation->now_ms)));
-         i++) {
-        AUTO_BUF Buf tenant = database_copy(database, 0);
-        add_bytes(database, FIELD_TEXT(buf_str(&tenant)), -database_number(database, 1));
-    }
 }
 
 CallStatus usage_folder(const Operation *operation)

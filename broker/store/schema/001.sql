@@ -1,11 +1,14 @@
 -- Format 1. A store's format is how many of these files it has had applied; a released one never changes.
 -- Every `bytes` column is what its row costs against the tenant's quota. Times are Unix milliseconds.
+-- On PostgreSQL the text columns hold bytes, each `position` is an identity column, and an index entry has
+-- room for 2,700 bytes.
 
 CREATE TABLE usage (
     tenant TEXT PRIMARY KEY,
     bytes BIGINT NOT NULL DEFAULT 0,
     folder_bytes BIGINT NOT NULL DEFAULT 0,
     unfinished_jobs BIGINT NOT NULL DEFAULT 0,
+    jobs_added BIGINT NOT NULL DEFAULT 0,
     runs BIGINT NOT NULL DEFAULT 0,
     cpu_us BIGINT NOT NULL DEFAULT 0,
     calls BIGINT NOT NULL DEFAULT 0,
@@ -43,7 +46,7 @@ CREATE TABLE cache (
     value TEXT NOT NULL,
     UNIQUE (tenant, namespace, key)
 );
-CREATE INDEX cache_by_expiry ON cache (expires_ms) WHERE expires_ms IS NOT NULL;
+CREATE INDEX cache_by_expiry ON cache (tenant, expires_ms) WHERE expires_ms IS NOT NULL;
 
 CREATE TABLE records (
     position INTEGER PRIMARY KEY,
@@ -76,8 +79,10 @@ CREATE TABLE jobs (
     position INTEGER PRIMARY KEY,
     tenant TEXT NOT NULL,
     id TEXT NOT NULL UNIQUE,
+    number BIGINT NOT NULL, -- Among its tenant's jobs, so that it tells nothing of another's.
     state TEXT NOT NULL, -- queued, running, succeeded, failed, cancelled or interrupted.
-    claim TEXT,          -- While it runs: only its holder may record an effect or a result.
+    holder TEXT,         -- While it runs: the gateway that has it,
+    claim TEXT,          -- and the fence that an effect or a result must be recorded under.
     attempts BIGINT NOT NULL DEFAULT 0,
     has_effect BIGINT NOT NULL DEFAULT 0,
     may_repeat BIGINT NOT NULL,
@@ -93,11 +98,16 @@ CREATE TABLE jobs (
     overlay TEXT NOT NULL,
     body TEXT NOT NULL -- The request, until it is replaced by the result.
 );
-CREATE INDEX jobs_by_tenant ON jobs (tenant, position);
-CREATE INDEX jobs_queued ON jobs (tenant, position) WHERE state = 'queued';
-CREATE INDEX jobs_running ON jobs (claim) WHERE claim IS NOT NULL;
-CREATE INDEX jobs_by_expiry ON jobs (expires_ms) WHERE expires_ms IS NOT NULL;
+CREATE INDEX jobs_by_state ON jobs (tenant, state, number);
+CREATE INDEX jobs_held ON jobs (holder) WHERE holder IS NOT NULL;
+CREATE INDEX jobs_by_expiry ON jobs (tenant, expires_ms) WHERE expires_ms IS NOT NULL;
 CREATE UNIQUE INDEX jobs_by_key ON jobs (tenant, idempotency_key) WHERE idempotency_key IS NOT NULL;
+
+CREATE TABLE leases (
+    holder TEXT PRIMARY KEY,
+    since_ms BIGINT NOT NULL, -- When its renewals last began to come on time.
+    expires_ms BIGINT NOT NULL
+);
 
 CREATE TABLE documents (
     position INTEGER PRIMARY KEY,
@@ -121,4 +131,4 @@ CREATE TABLE schedules (
     last_job TEXT NOT NULL,
     UNIQUE (tenant, workflow, cron, overlay)
 );
-CREATE INDEX schedules_by_time ON schedules (next_ms);
+CREATE INDEX schedules_by_time ON schedules (tenant, next_ms);

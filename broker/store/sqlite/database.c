@@ -1,32 +1,39 @@
-/* The store on SQLite (declared in database.h). All SQL is our own; a tenant's text is only ever a parameter.
+/*
+ * The store on SQLite (declared in database.h). The process sees its own folder and has no network. All SQL
+ * is our own; a tenant's text is only ever a parameter.
  */
 #include "broker/store/database.h"
 
-#include "lib/embedded.h"
-#include "lib/files.h"
+#include "broker/store/sqlite/files.h"
+#include "confine/confine.h"
+#include "confine/filter.h"
 #include "lib/sqlite_open.h"
 
-#define FILE_NAME "store.db"
-
-extern const EmbeddedFile embedded_schema[]; /* Step N takes a store from format N to format N + 1. */
+#include <errno.h>
+#include <fcntl.h>
 
 enum { STATEMENTS_MAX = 128 };
 
 struct Database {
     sqlite3 *handle;
+    int presence;
     struct {
         const char *sql;
         sqlite3_stmt *statement;
     } prepared[STATEMENTS_MAX];
     sqlite3_stmt *current;
     Error failure; /* Its code is NULL while all is well. */
+    bool is_busy;  /* The failure is that another process has long held the database. */
 };
 
 static bool check(Database *database, int result)
 {
     bool ok = result == SQLITE_OK || result == SQLITE_ROW || result == SQLITE_DONE;
-    if (!ok && !database->failure.code)
-        error_set(&database->failure, ERR_INTERNAL, "the store failed: %s", sqlite3_errmsg(database->handle));
+    if (!ok && !database->failure.code) {
+        error_set(&database->failure, ERR_INTERNAL, "the store failed: %s; nothing was changed",
+                  sqlite3_errmsg(database->handle));
+        database->is_busy = result == SQLITE_BUSY;
+    }
     return ok;
 }
 
@@ -37,8 +44,13 @@ static sqlite3_stmt *prepare(Database *database, const char *sql)
         i++;
     if (i == STATEMENTS_MAX)
         fatal("too many statements");
-    if (!database->prepared[i].sql &&
-        check(database, sqlite3_prepare_v3(database->handle, sql, -1, SQLITE_PREPARE_PERSISTENT,
+    if (database->prepared[i].sql)
+        return database->prepared[i].statement;
+    AUTO_FREE char *ours = must(strdup(sql));
+    char *row_locking = strstr(ours, SKIP_LOCKED); /* A transaction here has every row to itself. */
+    if (row_locking)
+        memset(row_locking, ' ', strlen(SKIP_LOCKED));
+    if (check(database, sqlite3_prepare_v3(database->handle, ours, -1, SQLITE_PREPARE_PERSISTENT,
                                            &database->prepared[i].statement, NULL)))
         database->prepared[i].sql = sql;
     return database->prepared[i].statement;
@@ -103,48 +115,67 @@ void database_begin(Database *database)
     database_query(database, "BEGIN IMMEDIATE", NULL, 0);
 }
 
-bool database_commit(Database *database, Error *err)
+/* BEGIN IMMEDIATE has locked everything. */
+void database_lock(Database *database, Str name)
+{
+    (void)database, (void)name;
+}
+
+int64_t database_now_ms(Database *database)
+{
+    (void)database;
+    return unix_ms();
+}
+
+CommitOutcome database_commit(Database *database, Error *err)
 {
     database_query(database, "COMMIT", NULL, 0);
     finish_current(database);
     if (!sqlite3_get_autocommit(database->handle))
         sqlite3_exec(database->handle, "ROLLBACK", NULL, NULL, NULL);
     *err = database->failure;
-    return !err->code;
+    return !err->code ? COMMIT_DONE : database->is_busy ? COMMIT_FAILED : COMMIT_REFUSED;
 }
 
-static void execute(Database *database, const char *sql)
+bool database_is_shared(Database *database)
+{
+    struct flock whole = {.l_type = F_WRLCK};
+    return fcntl(database->presence, F_GETLK, &whole) < 0 || whole.l_type != F_UNLCK;
+}
+
+/* SQLite carries no news. Supervisors that share a folder learn of each other's jobs by looking. */
+void database_notify(Database *database, Str news)
+{
+    (void)database, (void)news;
+}
+
+void database_listen(Database *database, struct event_base *loop, DatabaseNews *on_news, void *context)
+{
+    (void)database, (void)loop, (void)on_news, (void)context;
+}
+
+void database_apply(Database *database, Str script)
 {
     finish_current(database);
-    if (!check(database, sqlite3_exec(database->handle, sql, NULL, NULL, NULL)))
-        fatal("%s", database->failure.message);
+    if (!database->failure.code)
+        check(database, sqlite3_exec(database->handle, script.ptr, NULL, NULL, NULL));
 }
 
-static void migrate(Database *database)
+Database *database_start(unsigned layers, Str settings)
 {
-    size_t schema_step_count = 0;
-    while (embedded_schema[schema_step_count].path)
-        schema_step_count++;
-    execute(database, "BEGIN IMMEDIATE");
-    size_t format = database_query(database, "PRAGMA user_version", NULL, 0)
-                        ? (size_t)database_number(database, 0)
-                        : SIZE_MAX;
-    if (format > schema_step_count)
-        fatal("the store has format %zu, and this release reads up to %zu; upgrade ainl-supervisor", format,
-              schema_step_count);
-    for (; format < schema_step_count; format++) {
-        AUTO_FREE char *record = text_format("PRAGMA user_version = %zu", format + 1);
-        execute(database, embedded_schema[format].contents.ptr);
-        execute(database, record);
-    }
-    execute(database, "COMMIT");
-}
-
-Database *database_open(void)
-{
+    (void)settings;
+    confine_enter(&(Confinement){
+        .layers = layers,
+        .files.keeps_working_folder = true,
+        .syscalls = (const SyscallRule *[]){filter_base, filter_event_loop, filter_file_reading,
+                                            filter_file_writing, NULL},
+    });
     Database *database = must(calloc(1, sizeof *database));
-    database->handle = sqlite_open_here(FILE_NAME, "");
-    execute(database, "PRAGMA wal_autocheckpoint = 4000");
-    migrate(database);
+    database->presence = open(PRESENCE_FILE, O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
+    if (database->presence < 0 || fcntl(database->presence, F_SETLK, &(struct flock){.l_type = F_RDLCK}) < 0)
+        fatal("cannot lock %s: %s", PRESENCE_FILE,
+              errno == EAGAIN ? "the store is being moved" : strerror(errno));
+    database->handle = sqlite_open_here(DATABASE_FILE, "PRAGMA wal_autocheckpoint = 4000; PRAGMA cache_size = -16000");
+    database_migrate(database);
     return database;
 }
