@@ -1,0 +1,2 @@
+-- A migration for the tests, which fails.
+DELETE FROM absent;

@@ -1,0 +1,24 @@
+#!/usr/bin/env bats
+# kill -9 under load.
+
+load ../helpers
+load ../store/helpers
+
+@test "with 2,000 jobs in flight, kill -9 of each process and of all loses no job or write, and repeats no POST" {
+    start_mock API
+    start_service --http-allow-host "$API"
+    start_crowd 5000 400 "$URL"
+    for name in store broker zygote gateway store zygote broker gateway; do
+        eventually holds /usage '.unfinished_jobs >= 2000 and .running > 0'
+        crash "$name"
+    done
+    mapfile -t pids < <(workers)
+    kill -KILL "${pids[@]}" 2>/dev/null || true
+    for crash in crash_supervisor crash_everything; do
+        eventually holds /usage '.unfinished_jobs >= 2000 and .running > 0'
+        "$crash"
+        start_service --http-allow-host "$API" --listen "${URL#http://}"
+    done
+    finish_crowd
+    expect '.succeeded > 4000 and .run_again > 0'
+}
