@@ -45,7 +45,7 @@ typedef struct Account {
     bool may_have_jobs, is_claiming;
     int64_t jobs_held;
     int64_t jobs_queued; /* In the store, as of its last tick. */
-    LIST_HEAD(, Job) jobs;
+    int64_t waiters;     /* Requests that are waiting for a job to end. */
 } Account;
 
 typedef struct {
@@ -83,6 +83,6 @@ typedef struct Gateway {
     int64_t last_session_id;
     Budget buffers;          /* Request and reply bodies that are held here. Each account's draws on it. */
     Budget stranger_buffers; /* Those of callers who are not yet known. */
-    bool is_recovering, jobs_recovered;
+    struct Jobs *jobs;
     LIST_HEAD(, Waiter) waiters[WAITER_BUCKETS];
 } Gateway;

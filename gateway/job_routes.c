@@ -15,7 +15,7 @@
 enum {
     KEY_MAX_BYTES = 255,
     WAIT_MAX_S = 60,
-    WAITERS_MAX = 1024, /* For each tenant, so that none takes up all the connections. */
+    WAITERS_MAX = 1024,   /* For each tenant, so that none takes up all the connections. */
     LOOK_AGAIN_MS = 2000, /* In case the news of a job's end is lost. */
     PAGE_DEFAULT = 100,
     PAGE_MAX = 1000,
@@ -112,7 +112,8 @@ static void on_job(void *context, CallStatus status, Str job)
 /* News comes in order with answers, so an end that this look misses is followed by a wake. */
 static void look(Waiter *waiter, StoreOperation operation)
 {
-    if (!exchange_ask(waiter->exchange, operation, FIELDS(FIELD_TEXT(str_from(waiter->id.text))), on_job, waiter))
+    if (!exchange_ask(waiter->exchange, operation, FIELDS(FIELD_TEXT(str_from(waiter->id.text))), on_job,
+                      waiter))
         waiter_free(waiter);
 }
 
@@ -138,12 +139,14 @@ static void wait_for(Exchange *exchange, Str id, int64_t wait_ms, bool cancels)
         return;
     }
     if (wait_ms && exchange->account->waiters >= WAITERS_MAX) {
-        exchange_refuse(exchange, (Refusal){429, "TOO_MANY_WAITERS", "Too many of this tenant's requests are waiting for jobs"});
+        exchange_refuse(exchange, (Refusal){429, "TOO_MANY_WAITERS",
+                                            "Too many of this tenant's requests are waiting for jobs"});
         return;
     }
     exchange->account->waiters++;
     Waiter *waiter = must(malloc(sizeof *waiter));
-    *waiter = (Waiter){.exchange = exchange, .account = exchange->account,
+    *waiter = (Waiter){.exchange = exchange,
+                       .account = exchange->account,
                        .id = known,
                        .until_ms = now_ms() + wait_ms,
                        .cancels = cancels,
@@ -192,16 +195,17 @@ void job_route_list(Exchange *exchange, Str name)
     int64_t states = states_named(str_from(exchange_argument(exchange, "status")));
     int64_t from = INT64_MAX;
     int64_t count = PAGE_DEFAULT;
-    const char *problem =
-        !states ? "status is queued, running, done, succeeded, failed, cancelled or interrupted"
-        : !read_count(exchange, "limit", PAGE_MAX, &count) ? "limit is from 1 to 1000"
-        : !read_count(exchange, "from", INT64_MAX, &from)  ? "from is the last page's next"
-                                                           : NULL;
+    const char *problem = !states
+                              ? "status is queued, running, done, succeeded, failed, cancelled or interrupted"
+                          : !read_count(exchange, "limit", PAGE_MAX, &count) ? "limit is from 1 to 1000"
+                          : !read_count(exchange, "from", INT64_MAX, &from)  ? "from is the last page's next"
+                                                                             : NULL;
     if (problem)
         exchange_refuse(exchange, (Refusal){422, ERR_BAD_REQUEST, problem});
     else
-        exchange_ask(exchange, STORE_JOB_LIST, FIELDS(FIELD_NUMBER(states), FIELD_NUMBER(from), FIELD_NUMBER(count)),
-                     exchange_relay, exchange);
+        exchange_ask(exchange, STORE_JOB_LIST,
+                     FIELDS(FIELD_NUMBER(states), FIELD_NUMBER(from), FIELD_NUMBER(count)), exchange_relay,
+                     exchange);
 }
 
 void job_route_delete(Exchange *exchange, Str id)

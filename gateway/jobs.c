@@ -147,11 +147,11 @@ static void claim_more(Account *account)
         return;
     Claim *claim = must(malloc(sizeof *claim));
     *claim = (Claim){account, uuid_new()};
-    account->is_claiming =
-        store_ask(&gateway->store, account->tenant->data_key, STORE_JOB_CLAIM,
-                  FIELDS(FIELD_TEXT(str_from(gateway->jobs->holder.text)), FIELD_TEXT(str_from(claim->id.text)),
-                         FIELD_NUMBER(min_i64(room, CLAIM_AT_ONCE_MAX))),
-                  on_claimed, claim);
+    account->is_claiming = store_ask(&gateway->store, account->tenant->data_key, STORE_JOB_CLAIM,
+                                     FIELDS(FIELD_TEXT(str_from(gateway->jobs->holder.text)),
+                                            FIELD_TEXT(str_from(claim->id.text)),
+                                            FIELD_NUMBER(min_i64(room, CLAIM_AT_ONCE_MAX))),
+                                     on_claimed, claim);
     account->may_have_jobs = !account->is_claiming;
     if (!account->is_claiming)
         free(claim);
@@ -167,12 +167,14 @@ void jobs_notice(Account *account)
 static void compare(Gateway *gateway, const Field *held)
 {
     Job *job = first_like(gateway, held[HELD_ID].text);
-    while (job && !(str_is(held[HELD_ID].text, job->id.text) && str_is(held[HELD_CLAIM].text, job->claim.text)))
+    while (job &&
+           !(str_is(held[HELD_ID].text, job->id.text) && str_is(held[HELD_CLAIM].text, job->claim.text)))
         job = LIST_NEXT(job, link);
     if (job)
         job->is_wanted = !held[HELD_CANCELLING].number;
     else
-        store_ask_for(&gateway->store, held[HELD_TENANT].text, STORE_JOB_ABANDON, &held[HELD_ID], 2, NULL, NULL);
+        store_ask_for(&gateway->store, held[HELD_TENANT].text, STORE_JOB_ABANDON, &held[HELD_ID], 2, NULL,
+                      NULL);
 }
 
 static void settle(Job *job)
@@ -204,8 +206,9 @@ void jobs_resume(Gateway *gateway)
 {
     Jobs *jobs = gateway->jobs;
     if (!jobs->is_renewing)
-        jobs->has_lease = jobs->is_renewing = store_ask(
-            &gateway->store, "", STORE_LEASE, FIELDS(FIELD_TEXT(str_from(jobs->holder.text))), on_renewed, gateway);
+        jobs->has_lease = jobs->is_renewing =
+            store_ask(&gateway->store, "", STORE_LEASE, FIELDS(FIELD_TEXT(str_from(jobs->holder.text))),
+                      on_renewed, gateway);
 }
 
 static void on_news(void *context, News news, Str text)

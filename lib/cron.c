@@ -61,6 +61,8 @@ static bool read_range(Str text, size_t field, uint64_t *values)
         return false;
     if (first_text.len < range.len && !read_value(last_text, field, &last))
         return false;
+    if (field == WEEKDAY && first > 0 && last == 0) /* As in fri-sun. */
+        last = 7;
     if (!str_is(range, "*") && first_text.len == range.len && !has_step)
         last = first;
     for (int64_t value = first; value <= last; value += step)

@@ -8,7 +8,7 @@ struct StoreRequest {
 };
 
 const char *const job_state_names[JOB_STATE_COUNT] = {
-    [JOB_QUEUED] = "queued", [JOB_RUNNING] = "running", [JOB_SUCCEEDED] = "succeeded",
+    [JOB_QUEUED] = "queued", [JOB_RUNNING] = "running",     [JOB_SUCCEEDED] = "succeeded",
     [JOB_FAILED] = "failed", [JOB_CANCELLED] = "cancelled", [JOB_INTERRUPTED] = "interrupted",
 };
 
@@ -105,8 +105,8 @@ StoreRequest *store_ask(StoreClient *client, const char *tenant, StoreOperation 
     return store_ask_for(client, str_from(tenant), operation, fields, count, done, context);
 }
 
-StoreRequest *store_ask_for(StoreClient *client, Str tenant, StoreOperation operation,
-                        const Field *fields, size_t count, StoreDone *done, void *context)
+StoreRequest *store_ask_for(StoreClient *client, Str tenant, StoreOperation operation, const Field *fields,
+                            size_t count, StoreDone *done, void *context)
 {
     AUTO_BUF Buf body = {0};
     fields_write(&body, FIELDS(FIELD_TEXT(tenant)));

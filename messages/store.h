@@ -27,23 +27,23 @@ typedef enum {
     STORE_JOB_EFFECT,    /* id, claim */
 
     /* The gateway's. Those marked "any" are about all tenants, and name none. */
-    STORE_USAGE,           /* runs, CPU in us, calls and their bytes, to add. Answers with the totals. */
-    STORE_JOB_ADD,         /* JobField */
-    STORE_JOB_CLAIM, /* holder, claim, how many. Answers with fields: id, overlay and request of each. */
-    STORE_JOB_FINISH, /* id, claim, whether it succeeded, result, quota */
-    STORE_JOB_ABANDON, /* id, claim */
-    STORE_JOB_GET,         /* id */
-    STORE_JOB_LIST,        /* a bit for each JobState, the number to start at, how many */
-    STORE_JOB_CANCEL,      /* id */
-    STORE_JOB_DELETE,      /* id */
-    STORE_DOCUMENT_PUT,    /* kind, name, body, schedules as fields (cron and overlay of each), quota */
-    STORE_DOCUMENT_GET,    /* kind, name. Answers with the body as it is. */
-    STORE_DOCUMENT_LIST,   /* kind */
+    STORE_USAGE,         /* runs, CPU in us, calls and their bytes, to add. Answers with the totals. */
+    STORE_JOB_ADD,       /* JobField */
+    STORE_JOB_CLAIM,     /* holder, claim, how many. Answers with fields: id, overlay and request of each. */
+    STORE_JOB_FINISH,    /* id, claim, whether it succeeded, result, quota */
+    STORE_JOB_ABANDON,   /* id, claim */
+    STORE_JOB_GET,       /* id */
+    STORE_JOB_LIST,      /* a bit for each JobState, the number to start at, how many */
+    STORE_JOB_CANCEL,    /* id */
+    STORE_JOB_DELETE,    /* id */
+    STORE_DOCUMENT_PUT,  /* kind, name, body, schedules as fields (cron and overlay of each), quota */
+    STORE_DOCUMENT_GET,  /* kind, name. Answers with the body as it is. */
+    STORE_DOCUMENT_LIST, /* kind */
     STORE_DOCUMENT_DELETE, /* kind, name */
     STORE_TOKEN_SET,       /* workflow, digest or "" */
     STORE_TOKEN_FIND, /* any: workflow, digest. Answers with fields: the tenant and the workflow's body. */
     STORE_LEASE, /* any: holder. Renews it. Answers with the HeldField of its jobs, and of lapsed holders'. */
-    STORE_DUE, /* any. Answers with the DueField of each tenant that has something to see to. */
+    STORE_DUE,   /* any. Answers with the DueField of each tenant that has something to see to. */
     STORE_EXPIRE, /* Removes some of what has expired. Answers with the tenant if there may be more. */
     STORE_SCHEDULES_FIRE, /* quota, queued_jobs, how long to keep a job in ms */
     STORE_OPERATION_COUNT,
@@ -148,7 +148,7 @@ typedef struct StoreRequest StoreRequest;
 
 typedef struct {
     Channel *channel;
-    STAILQ_HEAD(, StoreRequest) pending; /* The store answers in order. */
+    STAILQ_HEAD(, StoreRequest) pending;                 /* The store answers in order. */
     void (*on_news)(void *context, News news, Str text); /* Optional. */
     void *news_context;
 } StoreClient;
@@ -163,8 +163,8 @@ StoreRequest *store_ask(StoreClient *client, const char *tenant, StoreOperation 
                         const Field *fields, size_t count, StoreDone *done, void *context);
 
 /* The same, for a tenant that the store has named. It may be one that we do not know. */
-StoreRequest *store_ask_for(StoreClient *client, Str tenant, StoreOperation operation,
-                        const Field *fields, size_t count, StoreDone *done, void *context);
+StoreRequest *store_ask_for(StoreClient *client, Str tenant, StoreOperation operation, const Field *fields,
+                            size_t count, StoreDone *done, void *context);
 
 /* The operation may still happen, but `done` will not be called. */
 void store_forget(StoreRequest *request);

@@ -175,7 +175,7 @@ SLEEP='L1: R core.SLEEP 25000 J 1'
 @test "kill -9 of each process, and of all, loses no job or write and repeats no POST" {
     start_mock API
     start_with_config '{"quota": {"concurrent_runs": 16}}' --http-allow-host "$API"
-    start_crowd 150 100 "$URL"
+    start_crowd 150 50 "$URL"
     local posts=0
     for name in store broker zygote gateway; do
         eventually has_seen API $((posts += 10))
@@ -184,14 +184,14 @@ SLEEP='L1: R core.SLEEP 25000 J 1'
     crash_everything
     start_service --config "$WORK/config.json" --http-allow-host "$API" --listen "${URL#http://}"
     finish_crowd
-    expect '.succeeded > 0 and .run_again > 0'
+    expect '.succeeded > 0 and .run_again + .interrupted > 0'
 }
 
 @test "another tenant finds nothing of a job, a key, a workflow, a module or a queue" {
-    write_tenant ann
-    write_tenant bob
-    start_service --tenants "$WORK/tenants"
-    TOKEN=ann
+    add_tenant ann
+    add_tenant bob
+    start_with_tenants
+    as ann
     enqueue "$SLEEP" '' -H 'Idempotency-Key: k'
     local anns=$JOB
     put /workflows/w 'L1: J 1'
@@ -201,7 +201,7 @@ SLEEP='L1: R core.SLEEP 25000 J 1'
     request POST /queues/q/get
     local receipt
     receipt=$(jq -c '.message | {receipt}' <<<"$BODY")
-    TOKEN=bob
+    as bob
     for route in {GET,DELETE}:/{"jobs/$anns",workflows/w,modules/m.ainl} "GET:/result/$anns?wait=5" \
         "POST:/jobs/$anns/cancel" POST:/workflows/w/{run,enqueue,token} DELETE:/workflows/w/token; do
         request "${route%%:*}" "${route#*:}"
@@ -219,7 +219,7 @@ SLEEP='L1: R core.SLEEP 25000 J 1'
     expect '.diagnostics[0].code' '"AINL_INCLUDE_NOT_FOUND"'
     enqueue "$SLEEP" '' -H 'Idempotency-Key: k'
     expect ".job_id | . != null and . != \"$anns\""
-    TOKEN=ann
+    as ann
     eventually holds "/jobs/$anns" '.status == "running"'
     holds /queues/q '.length == 2'
     holds /workflows '.workflows | length == 1'

@@ -26,3 +26,7 @@ load helpers
 @test "the store's fields are read to their exact end" {
     "$BUILD/tests/unit" fields
 }
+
+@test "property: cron finds the minute that a plain search finds, and refuses what is malformed" {
+    "$BUILD/tests/unit" cron
+}

@@ -72,10 +72,11 @@ load store/helpers
 }
 
 @test "a workflow's token runs that workflow with a frame, and can do nothing else" {
-    write_tenant ann '{"env": {"WHO": "ann"}}'
-    write_tenant bob '{"env": {"WHO": "bob"}}'
-    start_service --tenants "$WORK/tenants"
-    for TOKEN in bob ann; do
+    add_tenant ann '{"env": {"WHO": "ann"}}'
+    add_tenant bob '{"env": {"WHO": "bob"}}'
+    start_with_tenants
+    for tenant in bob ann; do
+        as "$tenant"
         put /workflows/other 'L1: J 0'
         put /workflows/hook '{"code": "L1: R core.DIV 6 n ->x R core.ENV \"WHO\" ->who J [who, x] # MARK", "strict": false}'
     done
@@ -96,7 +97,7 @@ load store/helpers
         request "${route%%:*}" "${route#*:}"
         expect_refusal 401 UNAUTHORIZED
     done
-    TOKEN=ann
+    as ann
     expect_end succeeded
     post /workflows/other/enqueue '{"n": 1}' -H 'Idempotency-Key: k'
     expect ".job_id | . != null and . != \"$JOB\""
@@ -104,9 +105,9 @@ load store/helpers
 }
 
 @test "a token outlives an edit, but not its replacement, its revocation or its workflow" {
-    write_tenant ann
-    start_service --tenants "$WORK/tenants"
-    TOKEN=ann
+    add_tenant ann
+    start_with_tenants
+    as ann
     local hook
     for change in PUT::200 POST:/token:401 DELETE:/token:401 DELETE::401; do
         put /workflows/hook 'L1: J 1'
@@ -128,17 +129,16 @@ load store/helpers
     put /workflows/rare $'S core cron "0 0 29 2 *"\nS core cron "@yearly"\nL1: J 1'
     expect '.schedules | map(.next_at[4:16])' '["-02-29T00:00", "-01-01T00:00"]'
     eventually holds '/jobs?status=succeeded' '.jobs | length >= 2'
+    expect '.jobs | map(.created_at[:19]) | length == (unique | length)'
     expect_end succeeded "$(job_id)"
     expect .result.out 2
     crash_everything
-    sleep 2
+    store_sql 'UPDATE schedules SET next_ms = 1'
     start_service
-    eventually holds /jobs '.jobs | any(.workflow == "slow" and .attempts == 2)'
-    eventually holds '/jobs?status=succeeded' '.jobs | length >= 3'
-    request GET /jobs
-    expect '.jobs | map(.workflow) - ["quick"]' '["slow"]'
-    expect '.jobs | map(select(.workflow == "quick").created_at[:19]) | length == (unique | length)'
+    eventually holds /jobs '.jobs | any(.workflow == "slow" and .attempts == 2) and any(.workflow == "rare")'
+    expect '.jobs | map(.workflow) - ["quick"]' '["rare", "rare", "slow"]'
     put /workflows/quick 'L1: J 1'
     request GET /workflows
     expect '.workflows | map([.name, (.schedules | length)])' '[["quick", 0], ["rare", 2], ["slow", 1]]'
+    expect '.workflows[1].schedules | all(.next_at[:19] + "Z" | fromdate > now)'
 }

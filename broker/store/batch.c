@@ -36,8 +36,8 @@ static CommitOutcome transact(Database *database, Request *requests, size_t *cou
     for (size_t answer_bytes = 0; done < *count && answer_bytes < BATCH_MAX_BYTES; done++) {
         Request *request = &requests[done];
         buf_free(&request->answer);
-        request->status = request->row->run(
-            &(Operation){database, request->fields[0], request->fields + 1, now, &request->answer, &fresh_news});
+        request->status = request->row->run(&(Operation){database, request->fields[0], request->fields + 1,
+                                                         now, &request->answer, &fresh_news});
         answer_bytes += request->answer.len;
     }
     *count = done;

@@ -95,7 +95,8 @@ static bool write_listed(const Operation *operation, bool is_workflow)
     buf_add_c(out, ",\"updated_at\":");
     timestamp_write(out, database_number(database, UPDATED));
     if (is_workflow)
-        buf_printf(out, ",\"has_token\":%s,\"schedules\":[", database_is_null(database, TOKEN) ? "false" : "true");
+        buf_printf(out, ",\"has_token\":%s,\"schedules\":[",
+                   database_is_null(database, TOKEN) ? "false" : "true");
     bool row = true;
     for (int64_t position = database_number(database, POSITION);
          row && database_number(database, POSITION) == position; row = database_next(database))

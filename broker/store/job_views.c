@@ -52,7 +52,7 @@ CallStatus job_get(const Operation *operation)
     return operation_answer(operation, CALL_OK, "}");
 }
 
-#define NEWEST(state, bit) \
+#define NEWEST(state, bit)                                                                                   \
     "SELECT * FROM (SELECT " SUMMARY_COLUMNS ", number FROM jobs WHERE ($2 & " #bit ") > 0 AND tenant = $1 " \
     "AND state = '" state "' AND number <= $3 ORDER BY number DESC LIMIT $4) AS " state
 
@@ -69,14 +69,17 @@ CallStatus job_list(const Operation *operation)
     Database *database = operation->database;
     const Field *given = operation->fields;
     buf_add_c(operation->reply, "{\"jobs\":[");
-    bool row = database_query(database, sql, FIELDS(operation->tenant, given[STATES], given[FROM], FIELD_NUMBER(given[COUNT].number + 1)));
+    bool row = database_query(
+        database, sql,
+        FIELDS(operation->tenant, given[STATES], given[FROM], FIELD_NUMBER(given[COUNT].number + 1)));
     for (int64_t listed = 0; row && listed < given[COUNT].number; listed++, row = database_next(database)) {
         operation_separate(operation);
         write_summary(operation);
         buf_add_char(operation->reply, '}');
     }
     if (row)
-        buf_printf(operation->reply, "],\"next\":\"%lld\"}", (long long)database_number(database, AFTER_SUMMARY));
+        buf_printf(operation->reply, "],\"next\":\"%lld\"}",
+                   (long long)database_number(database, AFTER_SUMMARY));
     return operation_answer(operation, CALL_OK, row ? "" : "],\"next\":null}");
 }
 

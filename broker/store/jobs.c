@@ -65,9 +65,13 @@ typedef struct {
 } Ending;
 
 static const Ending cancelled = {JOB_CANCELLED, "JOB_CANCELLED", "the job was cancelled"};
-static const Ending too_large = {JOB_FAILED, "STORAGE_FULL", "the job ran, but its result does not fit the storage quota"};
-static const Ending interrupted = {JOB_INTERRUPTED, "JOB_INTERRUPTED", "a crash interrupted the job, which may have had effects, so it was not run again"};
-static const Ending worn_out = {JOB_INTERRUPTED, "JOB_INTERRUPTED", "crashes interrupted the job ten times, so it was not run again"};
+static const Ending too_large = {JOB_FAILED, "STORAGE_FULL",
+                                 "the job ran, but its result does not fit the storage quota"};
+static const Ending interrupted = {
+    JOB_INTERRUPTED, "JOB_INTERRUPTED",
+    "a crash interrupted the job, which may have had effects, so it was not run again"};
+static const Ending worn_out = {JOB_INTERRUPTED, "JOB_INTERRUPTED",
+                                "crashes interrupted the job ten times, so it was not run again"};
 
 static void conclude_with(const Operation *operation, Job job, Ending ending)
 {
@@ -97,17 +101,17 @@ CallStatus job_create(const Operation *operation, const Field *given, Str id)
     int64_t bytes = usage_cost(given, JOB_DIGEST + 1) + RESULT_RESERVE_BYTES;
     if (!usage_charge(operation, bytes, given[JOB_STORAGE_QUOTA].number))
         return CALL_OVER_QUOTA;
-    database_query(database,
-                   "UPDATE usage SET unfinished_jobs = unfinished_jobs + 1, jobs_added = $2 WHERE tenant = $1",
-                   FIELDS(operation->tenant, number));
-    database_query(database,
-                   "INSERT INTO jobs (tenant, id, number, state, may_repeat, idempotency_key, digest, workflow, "
-                   "created_ms, keep_ms, bytes, overlay, body) "
-                   "VALUES ($1, $2, $3, 'queued', $4, NULLIF($5, ''), $6, $7, $8, $9, $10, $11, $12)",
-                   FIELDS(operation->tenant, FIELD_TEXT(id), number, given[JOB_MAY_REPEAT],
-                          given[JOB_IDEMPOTENCY_KEY], given[JOB_DIGEST], given[JOB_WORKFLOW],
-                          FIELD_NUMBER(operation->now_ms), given[JOB_KEEP_MS], FIELD_NUMBER(bytes),
-                          given[JOB_OVERLAY], given[JOB_REQUEST]));
+    database_query(
+        database, "UPDATE usage SET unfinished_jobs = unfinished_jobs + 1, jobs_added = $2 WHERE tenant = $1",
+        FIELDS(operation->tenant, number));
+    database_query(
+        database,
+        "INSERT INTO jobs (tenant, id, number, state, may_repeat, idempotency_key, digest, workflow, "
+        "created_ms, keep_ms, bytes, overlay, body) "
+        "VALUES ($1, $2, $3, 'queued', $4, NULLIF($5, ''), $6, $7, $8, $9, $10, $11, $12)",
+        FIELDS(operation->tenant, FIELD_TEXT(id), number, given[JOB_MAY_REPEAT], given[JOB_IDEMPOTENCY_KEY],
+               given[JOB_DIGEST], given[JOB_WORKFLOW], FIELD_NUMBER(operation->now_ms), given[JOB_KEEP_MS],
+               FIELD_NUMBER(bytes), given[JOB_OVERLAY], given[JOB_REQUEST]));
     operation_announce(operation, NEWS_QUEUED, operation->tenant.text);
     return CALL_OK;
 }
@@ -140,7 +144,9 @@ CallStatus job_claim(const Operation *operation)
         "UPDATE jobs SET state = 'running', holder = $2, claim = $3, attempts = attempts + 1 "
         "WHERE position IN (" FIRST_WITHIN("oldest", "number", "$5") ") RETURNING id, overlay, body";
     /* clang-format on */
-    for (bool row = database_query(database, sql, FIELDS(operation->tenant, given[HOLDER], given[CLAIM], given[COUNT], FIELD_NUMBER(CLAIM_MAX_BYTES)));
+    for (bool row = database_query(database, sql,
+                                   FIELDS(operation->tenant, given[HOLDER], given[CLAIM], given[COUNT],
+                                          FIELD_NUMBER(CLAIM_MAX_BYTES)));
          row; row = database_next(database))
         for (int column = 0; column < 3; column++)
             fields_write(operation->reply, FIELDS(FIELD_TEXT(database_text(database, column))));
@@ -186,7 +192,10 @@ CallStatus job_abandon(const Operation *operation)
         return CALL_OK;
     Job job = read_job(operation);
     if (job.cancelling || !job.is_repeatable || !job.has_attempts_left) {
-        conclude_with(operation, job, job.cancelling ? cancelled : job.is_repeatable ? worn_out : interrupted);
+        conclude_with(operation, job,
+                      job.cancelling      ? cancelled
+                      : job.is_repeatable ? worn_out
+                                          : interrupted);
         return CALL_OK;
     }
     database_query(operation->database,

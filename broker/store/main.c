@@ -74,7 +74,8 @@ static bool on_request(void *owner, Message *message)
     Request *request = &store->waiting[store->waiting_count];
     *request = (Request){.row = operation_row(message->head.number, (Role)(client - store->clients)),
                          .bytes = memcpy(must(malloc(body.len + 1)), body.ptr, body.len)};
-    if (!request->row || !fields_read((Str){request->bytes, body.len}, request->row->kinds, request->fields)) {
+    if (!request->row ||
+        !fields_read((Str){request->bytes, body.len}, request->row->kinds, request->fields)) {
         free(request->bytes);
         return false;
     }

@@ -36,9 +36,11 @@ static inline void operation_announce(const Operation *operation, News news, Str
     buf_printf(operation->news, "%c%.*s\n", news, STR_ARG(text));
 }
 
-/* SQL for the positions of the first few `rows`, by `order`: no more begin once they have `bytes` together. */
-#define FIRST_WITHIN(rows, order, bytes) \
-    "SELECT position FROM (SELECT position, SUM(bytes) OVER (ORDER BY " order ", position) - bytes AS bytes_before FROM " rows ") AS sums WHERE bytes_before < " bytes
+/* SQL for the positions of the first few `rows`, by `order`: no more begin once they have `bytes` together.
+ */
+#define FIRST_WITHIN(rows, order, bytes)                                                                     \
+    "SELECT position FROM (SELECT position, SUM(bytes) OVER (ORDER BY " order                                \
+    ", position) - bytes AS bytes_before FROM " rows ") AS sums WHERE bytes_before < " bytes
 
 /* Adds a comma unless a list has only just been opened. */
 static inline void operation_separate(const Operation *operation)

@@ -9,7 +9,12 @@
 #include "lib/log.h"
 #include "lib/uuid.h"
 
-enum { SCHEDULES_MAX = 16, OVERLAY_MAX_BYTES = 1024, FIRED_AT_ONCE_MAX = 1024, FIRED_AT_ONCE_MAX_BYTES = 16 * MIB };
+enum {
+    SCHEDULES_MAX = 16,
+    OVERLAY_MAX_BYTES = 1024,
+    FIRED_AT_ONCE_MAX = 1024,
+    FIRED_AT_ONCE_MAX_BYTES = 16 * MIB
+};
 enum { CRON, OVERLAY };
 
 static int64_t next_tick_ms(const Operation *operation, Str cron, Error *err)
@@ -23,7 +28,8 @@ bool schedules_check(const Operation *operation, Str wanted)
     Field schedule[2];
     Error err;
     for (int count = 1; fields_take(&wanted, "tt", schedule); count++) {
-        error_set(&err, ERR_BAD_REQUEST, "a workflow may have %d schedules, with labels of up to 1000 bytes", SCHEDULES_MAX);
+        error_set(&err, ERR_BAD_REQUEST, "a workflow may have %d schedules, with labels of up to 1000 bytes",
+                  SCHEDULES_MAX);
         if (count > SCHEDULES_MAX || schedule[OVERLAY].text.len > OVERLAY_MAX_BYTES ||
             next_tick_ms(operation, schedule[CRON].text, &err) == INT64_MAX) {
             buf_add_c(operation->reply, err.message);
@@ -89,11 +95,12 @@ static size_t fire(const Operation *operation)
     Field schedule = FIELD_NUMBER(database_number(database, 0));
     Field next = FIELD_NUMBER(next_tick_ms(operation, database_text(database, 1), &err));
     database_query(database, "UPDATE schedules SET next_ms = $2 WHERE position = $1", FIELDS(schedule, next));
-    return database_query(database,
-                          "SELECT workflow, overlay, (SELECT body FROM documents WHERE tenant = s.tenant "
-                          "AND kind = 'workflow' AND name = s.workflow) FROM schedules AS s WHERE position = $1 "
-                          "AND (SELECT id FROM jobs WHERE id = s.last_job AND finished_ms IS NULL) IS NULL",
-                          FIELDS(schedule))
+    return database_query(
+               database,
+               "SELECT workflow, overlay, (SELECT body FROM documents WHERE tenant = s.tenant "
+               "AND kind = 'workflow' AND name = s.workflow) FROM schedules AS s WHERE position = $1 "
+               "AND (SELECT id FROM jobs WHERE id = s.last_job AND finished_ms IS NULL) IS NULL",
+               FIELDS(schedule))
                ? add_job(operation, schedule)
                : 0;
 }

@@ -13,9 +13,11 @@ static bool renew(const Operation *operation, Field holder)
 {
     Database *database = operation->database;
     Field now = FIELD_NUMBER(operation->now_ms);
-    database_query(database,
-                   "DELETE FROM leases WHERE holder IN (SELECT holder FROM leases WHERE expires_ms < $1 " SKIP_LOCKED ")",
-                   FIELDS(now));
+    database_query(
+        database,
+        "DELETE FROM leases WHERE holder IN (SELECT holder FROM leases WHERE expires_ms < $1 " SKIP_LOCKED
+        ")",
+        FIELDS(now));
     return database_query(database,
                           "INSERT INTO leases VALUES ($1, $2, $2 + $3) ON CONFLICT (holder) DO UPDATE "
                           "SET expires_ms = $2 + $3, since_ms = "
@@ -34,19 +36,22 @@ CallStatus upkeep_lease(const Operation *operation)
     bool may_take_over = !is_alone && renew(operation, holder);
     for (bool row = database_query(
              database,
-             "SELECT tenant, id, claim, cancelling FROM jobs WHERE holder IS NOT NULL AND (holder = $1 OR $2 = 1 "
+             "SELECT tenant, id, claim, cancelling FROM jobs WHERE holder IS NOT NULL AND (holder = $1 OR $2 "
+             "= 1 "
              "OR ($3 = 1 AND NOT EXISTS (SELECT 1 FROM leases WHERE leases.holder = jobs.holder)))",
              FIELDS(holder, FIELD_NUMBER(is_alone), FIELD_NUMBER(may_take_over)));
          row; row = database_next(database))
         fields_write(operation->reply,
                      FIELDS(FIELD_TEXT(database_text(database, 0)), FIELD_TEXT(database_text(database, 1)),
-                            FIELD_TEXT(database_text(database, 2)), FIELD_NUMBER(database_number(database, 3))));
+                            FIELD_TEXT(database_text(database, 2)),
+                            FIELD_NUMBER(database_number(database, 3))));
     return CALL_OK;
 }
 
 /* A scalar subquery is one look in an index for each tenant. EXISTS may be planned as a scan. */
 #define EARLIEST(column, table)                                                                              \
-    "(SELECT " column " FROM " table " WHERE tenant = usage.tenant AND " column " IS NOT NULL ORDER BY " column " LIMIT 1)"
+    "(SELECT " column " FROM " table " WHERE tenant = usage.tenant AND " column                              \
+    " IS NOT NULL ORDER BY " column " LIMIT 1)"
 
 CallStatus upkeep_due(const Operation *operation)
 {
@@ -75,9 +80,9 @@ CallStatus upkeep_due(const Operation *operation)
 }
 
 #define DELETE_EXPIRED(table)                                                                                \
-    "WITH old AS MATERIALIZED (SELECT position, expires_ms, bytes FROM " table " WHERE tenant = $1 "          \
-    "AND expires_ms <= $2 ORDER BY expires_ms LIMIT $3) DELETE FROM " table " WHERE position IN ("           \
-    FIRST_WITHIN("old", "expires_ms", "$4") ") RETURNING bytes"
+    "WITH old AS MATERIALIZED (SELECT position, expires_ms, bytes FROM " table " WHERE tenant = $1 "         \
+    "AND expires_ms <= $2 ORDER BY expires_ms LIMIT $3) DELETE FROM " table                                  \
+    " WHERE position IN (" FIRST_WITHIN("old", "expires_ms", "$4") ") RETURNING bytes"
 
 /* Every tenant waits while this runs, so it does a little at a time. */
 CallStatus upkeep_expire(const Operation *operation)

@@ -2,8 +2,8 @@
 
     crowd.py MOCK_PREFIX COUNT SLEEP_MS URL...
 
-Each job sleeps, POSTs its number to the mock, and puts it on a queue. The checks begin once MOCK_PREFIX.calm
-exists. Prints how many jobs ended in each way.
+Each job sleeps, POSTs its number to the mock, sleeps again, and puts it on a queue. The checks begin once
+MOCK_PREFIX.calm exists. Prints how many jobs ended in each way.
 """
 
 import collections
@@ -17,7 +17,7 @@ import time
 
 PREFIX, COUNT, SLEEP_MS, URLS = sys.argv[1], int(sys.argv[2]), int(sys.argv[3]), sys.argv[4:]
 API = pathlib.Path(PREFIX + ".address").read_text()
-CODE = f'L1: R core.SLEEP {SLEEP_MS} R http.POST "http://{API}/ok" body R queue.Put "posted" n J n'
+CODE = f'L1: R core.SLEEP {SLEEP_MS} R http.POST "http://{API}/ok" body R core.SLEEP {SLEEP_MS} R queue.Put "posted" n J n'
 GIVE_UP_AT = time.monotonic() + 240
 local = threading.local()
 

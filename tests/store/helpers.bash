@@ -1,12 +1,10 @@
-# Jobs, stored workflows and tenants, for the tests of the store.
+# Jobs, stored workflows and crashes, for the tests of the store.
 # shellcheck disable=SC2034 # The variables set here are read by the tests.
 
-# write_tenant NAME [JSON]: a tenant whose token is its name.
-write_tenant() {
-    local digest
-    digest=$(printf %s "$1" | sha256sum)
-    mkdir -p "$WORK/tenants"
-    jq --arg digest "${digest%% *}" '.token_sha256 = [$digest]' <<<"${2:-{\}}" >"$WORK/tenants/$1.json"
+# store_sql SQL: runs it on the store, behind the service's back.
+store_sql() {
+    python3 -c 'import sqlite3, sys; store = sqlite3.connect(sys.argv[1]); store.executescript(sys.argv[2]); store.close()' \
+        "$WORK/state/store/store.db" "$1"
 }
 
 # enqueue SOURCE [QUERY] [CURL_OPTION]...: sets JOB, if the job is accepted.

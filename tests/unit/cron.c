@@ -38,9 +38,26 @@ static void check_known_times(void)
 static void check_refusals(void)
 {
     static const char *const cases[] = {
-        "", "* * * *", "* * * * * *", "60 * * * *", "* 24 * * *", "* * 0 * *", "* * * 13 *", "* * * * 8",
-        "5-1 * * * *", "*/0 * * * *", "1,,2 * * * *", "1, * * * *", "1- * * * *", "-1 * * * *", "*-5 * * * *",
-        "0 0 30 2 *", "@reboot", "@every 0s", "@every 5", "@every 9223372036854775807h",
+        "",
+        "* * * *",
+        "* * * * * *",
+        "60 * * * *",
+        "* 24 * * *",
+        "* * 0 * *",
+        "* * * 13 *",
+        "* * * * 8",
+        "5-1 * * * *",
+        "*/0 * * * *",
+        "1,,2 * * * *",
+        "1, * * * *",
+        "1- * * * *",
+        "-1 * * * *",
+        "*-5 * * * *",
+        "0 0 30 2 *",
+        "@reboot",
+        "@every 0s",
+        "@every 5",
+        "@every 9223372036854775807h",
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         CHECK(!cron_next(str_from(cases[i]), 0, &(int64_t){0}, &(Error){0}), "%s", cases[i]);
@@ -52,7 +69,8 @@ typedef struct {
 
 static Range write_range(Buf *out, int low, int high)
 {
-    Range range = {.first = low + (int)random_below((size_t)high - (size_t)low + 1), .step = 1 + (int)random_below(7)};
+    Range range = {.first = low + (int)random_below((size_t)high - (size_t)low + 1),
+                   .step = 1 + (int)random_below(7)};
     range.last = range.first + (int)random_below((size_t)high - (size_t)range.first + 1);
     buf_printf(out, "%d-%d/%d ", range.first, range.last, range.step);
     return range;

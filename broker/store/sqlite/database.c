@@ -175,7 +175,8 @@ Database *database_start(unsigned layers, Str settings)
     if (database->presence < 0 || fcntl(database->presence, F_SETLK, &(struct flock){.l_type = F_RDLCK}) < 0)
         fatal("cannot lock %s: %s", PRESENCE_FILE,
               errno == EAGAIN ? "the store is being moved" : strerror(errno));
-    database->handle = sqlite_open_here(DATABASE_FILE, "PRAGMA wal_autocheckpoint = 4000; PRAGMA cache_size = -16000");
+    database->handle =
+        sqlite_open_here(DATABASE_FILE, "PRAGMA wal_autocheckpoint = 4000; PRAGMA cache_size = -16000");
     database_migrate(database);
     return database;
 }
