@@ -31,7 +31,7 @@ HOSTILE_ZYGOTE := $(HOSTILE)/libexec/ainl-supervisor/ainl-zygote
 HOSTILE_COPIES := $(filter-out $(HOSTILE_ZYGOTE) %/ainl,$(PROGRAMS:$(BUILD)/%=$(HOSTILE)/%))
 UNIT_TESTS := $(BUILD)/tests/unit
 
-.PHONY: all demo test test-system test-programs lint install clean
+.PHONY: all demo test test-system bench test-programs lint install clean
 all: $(PROGRAMS)
 
 $(BIN)/ainl-supervisor: $(call objects,supervisor) $(BUILD)/obj/embedded/profiles.o $(SHARED)
@@ -102,6 +102,12 @@ test-system:
 	@scripts/install-packages build demo test
 	@$(MAKE) -s -j$$(nproc) all
 	@BUILD=$(abspath $(BUILD)) BATS_TEST_TIMEOUT=900 scripts/run-tests tests/system/*.bats
+
+# PEER is the URL of another AINL runner to compare with. ONLY names sections of tests/bench/run.
+bench:
+	@scripts/install-packages build demo wrk nginx-light bubblewrap
+	@$(MAKE) -s -j$$(nproc) all
+	@BUILD=$(BUILD) tests/bench/run $(if $(PEER),--peer $(PEER)) $(ONLY)
 
 lint:
 	@scripts/install-packages build lint
