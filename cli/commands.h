@@ -1,9 +1,12 @@
-/* The subcommands. Each prints its own result or failure, and returns whether it succeeded. */
+/* The commands, and the tables of those that have subcommands. */
 #pragma once
 
-#include "cli/invocation.h"
+#include "cli/line/invocation.h"
 
-bool command_run(const Invocation *invocation);
-bool command_validate(const Invocation *invocation);
-bool command_compile(const Invocation *invocation);
-bool command_graph(const Invocation *invocation);
+ExitStatus command_run(const Invocation *invocation);
+ExitStatus command_validate(const Invocation *invocation);
+ExitStatus command_compile(const Invocation *invocation);
+ExitStatus command_graph(const Invocation *invocation);
+ExitStatus command_usage(const Invocation *invocation);
+
+extern const Command job_commands[], workflow_commands[], module_commands[], tenant_commands[];

@@ -3,44 +3,35 @@
  * workflow, and distrusts both the workflow's files and whatever the service answers.
  */
 #include "cli/commands.h"
-#include "lib/buf.h"
 #include "lib/uuid.h"
 
 #include <errno.h>
 #include <stdio.h>
 
-#define WORKFLOW_FLAGS (FLAGS_COMPILER | FLAGS_GRANT | FLAGS_LOCAL | FLAGS_SERVER)
+#define WORKFLOW_FLAGS                                                                                       \
+    (FLAGS_COMPILER | FLAGS_GRANT | FLAGS_ADAPTERS | FLAGS_LOCAL | FLAGS_LOCAL_ADAPTERS | FLAGS_SERVER)
 
+/* clang-format off */
 static const Command commands[] = {
-    {"run", "FILE", "Run a workflow in a confined worker.", WORKFLOW_FLAGS | FLAGS_RUN, command_run},
-    {"validate", "FILE", "Report every problem in a workflow.", WORKFLOW_FLAGS | FLAGS_VALIDATE,
-     command_validate},
-    {"compile", "FILE", "Print a workflow's IR.", WORKFLOW_FLAGS | FLAGS_COMPILE, command_compile},
-    {"graph", "FILE", "Print a workflow's graph as Mermaid or DOT.", WORKFLOW_FLAGS | FLAGS_GRAPH,
-     command_graph},
+    {"run", "FILE", "Run a workflow in a confined worker.", command_run,
+        WORKFLOW_FLAGS | FLAGS_START | FLAGS_RUN, .own_flags = {FLAG_JSON}},
+    {"validate", "FILE", "Report every problem in a workflow.", command_validate,
+        WORKFLOW_FLAGS, .own_flags = {FLAG_JSON_OUTPUT}},
+    {"compile", "FILE", "Print a workflow's IR.", command_compile, WORKFLOW_FLAGS, .own_flags = {FLAG_EMIT}},
+    {"graph", "FILE", "Print a workflow's graph as Mermaid or DOT.", command_graph,
+        WORKFLOW_FLAGS, .own_flags = {FLAG_FORMAT}},
+    {"job", .summary = "Run workflows in the background on a service.", .subcommands = job_commands},
+    {"workflow", .summary = "Store workflows on a service, and run them by name.", .subcommands = workflow_commands},
+    {"module", .summary = "Store modules on a service, for any workflow to include.", .subcommands = module_commands},
+    {"usage", "", "Print what you have used of a service, and your quotas.", command_usage,
+        FLAGS_SERVER, .own_flags = {FLAG_JSON}},
+    {"tenant", .summary = "Manage a service's tenants and their tokens.", .subcommands = tenant_commands},
+    {0},
 };
+/* clang-format on */
 
-static const Command *command_named(const char *name)
-{
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
-        if (str_is(str_from(name), commands[i].name))
-            return &commands[i];
-    return NULL;
-}
-
-/* With no command, the first argument can only be --help, --version or a mistake. */
-static noreturn void answer_without_command(int argc, char **argv)
-{
-    Buf summary = {0};
-    buf_add_c(&summary, "Runs and checks AINL workflows. `ainl COMMAND --help` lists a command's options.\n");
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
-        buf_printf(&summary, "\n  %-10s%s", commands[i].name, commands[i].summary);
-    Usage usage = {.usage = "ainl COMMAND FILE [OPTION]...", .summary = must(summary.ptr)};
-    options_parse(&usage, argc < 2 ? argc : 2, argv, NULL, NULL);
-    if (argc < 2)
-        options_refuse(&usage, "name a command");
-    options_refuse(&usage, "unknown command '%s'", argv[1]);
-}
+static const Command root = {"ainl", .summary = "Runs, checks and hosts AINL workflows.",
+                             .subcommands = commands};
 
 static void on_out_of_memory(Budget *budget)
 {
@@ -54,17 +45,12 @@ int main(int argc, char **argv)
         .limit_bytes = 4096 * MIB, .deadline_ms = INT64_MAX, .on_spent = on_out_of_memory};
     static Heap heap = {.budget = &budget};
     static Invocation invocation = {.heap = &heap, .arena.budget = &budget};
-    const Command *command = command_named(argv[1]);
-    if (!command)
-        answer_without_command(argc, argv);
-
     setvbuf(stderr, NULL, _IOLBF, 0);
     uint64_t seed = 0;
     random_fill(&seed, sizeof seed);
     str_hash_seed(seed);
-    invocation_read(&invocation, command, argc - 1, argv + 1);
-    bool ok = command->run(&invocation);
+    ExitStatus status = invocation_read(&invocation, &root, argc, argv)->run(&invocation);
     if (fflush(stdout) != 0 || ferror(stdout))
         fatal("cannot write the output: %s", strerror(errno));
-    return ok ? EXIT_SUCCESS : EXIT_FAILURE;
+    return (int)status;
 }

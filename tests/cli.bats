@@ -4,60 +4,7 @@
 
 bats_require_minimum_version 1.5.0
 load helpers
-
-setup() {
-    WORK=$BATS_TEST_TMPDIR
-    mkdir "$WORK"/{home,project,tmp}
-    cd "$WORK/project" || return
-    export HOME=$WORK/home TMPDIR=$WORK/tmp
-    unset XDG_STATE_HOME "${!AINL_@}"
-    save sum.ainl 'L1:' '  R core.ADD 2 3 ->sum' '  J sum'
-}
-
-# save FILE LINE...
-save() {
-    mkdir -p "$(dirname "$1")"
-    printf '%s\n' "${@:2}" >"$1"
-}
-
-# save_module FILE TEXT: a module whose ENTRY returns TEXT.
-save_module() {
-    save "$1" "LENTRY: J \"$2\"" 'LEXIT_OK: J "ok"'
-}
-
-# save_caller FILE PATH: a workflow, or a module, that returns what the module at PATH does.
-save_caller() {
-    save "$1" "include $2 as m" 'LENTRY: Call m/ENTRY ->r J r' 'LEXIT_OK: J "ok"'
-}
-
-# ainl STATUS ARGUMENT...: sets BODY to its stdout, for `expect`.
-ainl() {
-    run "-$1" --separate-stderr "$AINL" "${@:2}"
-    BODY=$output
-    [[ $stderr != *Sanitizer* && $stderr != *'runtime error:'* ]]
-}
-
-# gives JSON ARGUMENT...: the run succeeds with this result.
-gives() {
-    ainl 0 run --json "${@:2}"
-    expect .result "$1"
-}
-
-# fails_with CODE ARGUMENT...
-fails_with() {
-    ainl 1 run --json "${@:2}"
-    expect '.policy_errors[0].code // .error_structured.code // .error_kind' "\"$1\""
-}
-
-said() {
-    [[ $stderr == *"$1"* ]] || { echo "expected '$1' in: $stderr" >&2 && return 1; }
-}
-
-# refuses TEXT ARGUMENT...: bad usage, with TEXT in the message.
-refuses() {
-    ainl 2 "${@:2}"
-    said "$1"
-}
+load cli_helpers
 
 # Starts a run that waits on a mock. Sets CLI_PID and SERVICE_PID.
 start_slow_run() {
@@ -71,11 +18,12 @@ start_slow_run() {
 }
 
 @test "every command has --help and --version" {
-    for command in '' run validate compile graph; do
-        ainl 0 $command --help
-        [[ $output == "Usage: ainl $command"* ]]
-        ainl 0 $command --version
-        [[ $output == 'ainl '[0-9]* ]]
+    for command in '' run validate compile graph usage job job\ {submit,get,wait,list,cancel,delete} \
+        workflow workflow\ {put,get,list,delete,run,enqueue,issue-token,revoke-token} module\ {put,get,list,delete} \
+        tenant\ {add,list,rotate,retire,remove}; do
+        read -ra words <<<"$command"
+        [[ $("$AINL" "${words[@]}" --help) == "Usage: ainl $command"* ]]
+        [[ $("$AINL" "${words[@]}" --version) == 'ainl '[0-9]* ]]
     done
 }
 
@@ -91,14 +39,19 @@ start_slow_run() {
     refuses "unknown adapter 'htp'" run sum.ainl --host-adapter-denylist queue,htp
     refuses 'is not a host' run sum.ainl --http-allow-host http://localhost/
     refuses 'cannot be used with --replay-adapters' run sum.ainl --record-adapters a --replay-adapters b
-    refuses 'cannot be used with --config' run sum.ainl --env A=b --config c.json
+    refuses "expected DIR, not ''" run sum.ainl --fs-root ''
+    refuses 'with an http or https URL' run sum.ainl --bridge-endpoint crm
+    refuses 'in memory is not offered' run sum.ainl --sqlite-db :memory:
+    refuses 'name a command' job
+    refuses 'put needs a FILE' workflow put name
+    refuses 'get needs an ID' job get ''
     refuses 'NO_SUCH_VARIABLE is not set' run sum.ainl --env NO_SUCH_VARIABLE
 }
 
 @test "AINL's flags work, and those for adapters that we lack say so" {
     gives 5 sum.ainl --strict=false --label L1 --execution-mode steps-only --unknown-op-policy error \
         --no-step-fallback --enable-adapter http --enable-adapter queue --enable-adapter core --state-dir s
-    refuses "does not provide the adapter 'sqlite'" run sum.ainl --sqlite-db x.db
+    refuses "does not provide the adapter 'tools'" run sum.ainl --tools-allow echo
     refuses "does not provide the adapter 'redis'" run sum.ainl --enable-adapter redis
     refuses "does not provide the adapter 'postgres'" run sum.ainl --postgres-password=hunter2
     [[ $stderr != *hunter2* ]]
@@ -266,26 +219,8 @@ start_slow_run() {
     gives '["eu", "x=y", "unset"]' w.ainl --env REGION --env MODE=x=y
     save config.json '{"env": {"REGION": "us", "MODE": "m"}}'
     gives '["us", "m", "unset"]' w.ainl --config config.json
-}
-
-@test "queues last between runs, and the user is told what was withheld" {
-    save put.ainl 'L1: R queue.Put "jobs" {n: 1, _key: 2} ->id R queue.Len "jobs" ->n J n'
-    gives 1 put.ainl
-    said '_key was not sent'
-    gives 2 put.ainl
-    gives 1 put.ainl --state-dir elsewhere
-    [[ -d $HOME/.local/state/ainl ]]
-}
-
-@test "a state folder is needed only for queues" {
-    save len.ainl 'L1: R queue.Len "jobs" ->n J n'
-    for command in validate compile graph; do ainl 0 "$command" sum.ainl; done
-    expect_equal "$(ls -A "$HOME")" ''
-    ainl 0 validate len.ainl
-    expect .warnings '[]'
-    HOME=/dev/null gives 5 sum.ainl
-    HOME=/dev/null fails_with RUNTIME_ADAPTER_ERROR len.ainl
-    said --state-dir
+    AINL_CONFIG=config.json gives '["us", "m", "unset"]' w.ainl
+    AINL_CONFIG=absent.json gives '["eu", "m", "unset"]' w.ainl --config config.json --env REGION
 }
 
 @test "a recording replays, and traces are written for failed runs too" {

@@ -74,7 +74,8 @@ answer() {
 
 @test "an operator's flags and odd addresses are refused" {
     start_liar
-    for flag in --profile=operator_full --config=c.json --env=A=b --state-dir=s --enable-adapter=ptc_runner; do
+    for flag in --profile=operator_full --config=c.json --env=A=b --state-dir=s --fs-root=d --sqlite-db=d --memory-db=d \
+        --bridge-endpoint=a=http://localhost/ --enable-adapter=ptc_runner; do
         ask 2 "$flag"
         [[ $stderr == *"only the service's operator can set it"* ]]
     done
@@ -135,12 +136,15 @@ answer() {
 @test "a server gets modules only, and only while nothing has run" {
     start_liar
     echo 'LENTRY: J 1' | tee m.ainl >token.txt
-    local missing='"diagnostics": [{"code": "AINL_INCLUDE_NOT_FOUND", "include_candidates": ["token.txt", "m.ainl\u0000", "m.ainl"]}]'
+    local missing
+    missing=$(jq -nr '[["token.txt"], ["m.ainl\u0000"], ["../absent.ainl"], ["new/absent.ainl", "m.ainl"]]
+        | "\"diagnostics\": \(map({code: "AINL_INCLUDE_NOT_FOUND", include_candidates: .}))"')
     answer 200 "{\"ok\": false, \"error_structured\": {\"code\": \"RUNTIME_OP_ERROR\"}, $missing}"
     ask 1
     answer 200 "{\"ok\": false, \"error_structured\": {\"code\": \"COMPILE_ERROR\"}, $missing}"
     ask 1
     expect_equal "$(seen LIAR 'map(.body.modules | keys)')" '[[],[],["m.ainl"]]'
+    expect_equal "$(seen LIAR 'last.body.absent_modules')" '["new/absent.ainl"]'
 }
 
 @test "control characters never reach the terminal" {

@@ -1,0 +1,100 @@
+/*
+ * Writing a run's files. The user names them, never the reply. They are opened before the run, so that a bad
+ * path cannot cost the record of effects that have already happened.
+ */
+#include "cli/workflow/artifacts.h"
+
+#include "cli/fields.h"
+#include "cli/input.h"
+#include "cli/output/print.h"
+#include "cli/output/terminal.h"
+#include "lib/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+#define ERR_UNWRITABLE "path_unwritable"
+
+/* The file is replaced. A pipe or a terminal has nothing to cut, and says EINVAL. */
+static bool write_document(FILE *file, Value list)
+{
+    if (file != stdout && ftruncate(fileno(file), 0) < 0 && errno != EINVAL)
+        return false;
+    print_json(file, list, PRINT_INDENTED);
+    return true;
+}
+
+static bool append_lines(FILE *file, Value list)
+{
+    for (size_t i = 0; i < list_len(list); i++)
+        print_json(file, list_at(list, i), PRINT_ONE_LINE);
+    return true;
+}
+
+static const struct {
+    FlagId flag;
+    const char *request_field, *reply_field;
+    bool (*write)(FILE *file, Value list);
+} kinds[ARTIFACT_COUNT] = {
+    [ARTIFACT_TRACE] = {FLAG_TRACE_OUT, "trace", "trace", write_document},
+    [ARTIFACT_TRAJECTORY] = {FLAG_TRACE_JSONL, "trajectory", "trajectory", append_lines},
+    [ARTIFACT_RECORDING] = {FLAG_RECORD_ADAPTERS, "record_calls", "adapter_calls", write_document},
+};
+
+static char *trajectory_beside(const char *workflow)
+{
+    const char *name = input_is_stdin(workflow) ? "stdin" : workflow;
+    const char *dot = strrchr(basename(name), '.');
+    return text_format("%.*s.trajectory.jsonl", (int)(dot ? (size_t)(dot - name) : strlen(name)), name);
+}
+
+/* They hold workflow data and adapters' results, so a new one is private to the user. */
+static FILE *open_for_appending(const char *path, int extra_flags)
+{
+    if (strcmp(path, "-") == 0)
+        return stdout;
+    int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY | extra_flags, 0600);
+    return fd < 0 ? NULL : must(fdopen(fd, "a"));
+}
+
+bool artifacts_open(Artifacts *artifacts, const Invocation *invocation, Value request, Error *err)
+{
+    bool logged = flag_is_on(invocation, FLAG_LOG_TRAJECTORY);
+    for (ArtifactId id = 0; id < ARTIFACT_COUNT; id++) {
+        const char *named = flag_value(invocation, kinds[id].flag);
+        if (!named && !(id == ARTIFACT_TRAJECTORY && logged))
+            continue;
+        artifacts->paths[id] = named ? must(strdup(named)) : trajectory_beside(invocation->operands[0]);
+        /* The workflow's folder may be a stranger's, with a link or a pipe under this very name. */
+        artifacts->files[id] = open_for_appending(artifacts->paths[id], named ? 0 : O_NOFOLLOW | O_NONBLOCK);
+        if (!artifacts->files[id])
+            return error_set(err, ERR_UNWRITABLE, "cannot write %s: %s", artifacts->paths[id],
+                             strerror(errno));
+        map_set_c(invocation->heap, request, kinds[id].request_field, value_bool(true));
+    }
+    return true;
+}
+
+bool artifacts_write(const Artifacts *artifacts, Value reply)
+{
+    bool all_written = true;
+    for (ArtifactId id = 0; id < ARTIFACT_COUNT; id++) {
+        FILE *file = artifacts->files[id];
+        Value list = field(reply, kinds[id].reply_field);
+        if (!file || list.type != VALUE_LIST ||
+            (kinds[id].write(file, list) && fflush(file) == 0 && !ferror(file)))
+            continue;
+        terminal_say("cannot write %s: %s", artifacts->paths[id], strerror(errno));
+        all_written = false;
+    }
+    return all_written;
+}
+
+void artifacts_close(Artifacts *artifacts)
+{
+    for (ArtifactId id = 0; id < ARTIFACT_COUNT; id++) {
+        if (artifacts->files[id] && artifacts->files[id] != stdout)
+            fclose(artifacts->files[id]);
+        free(artifacts->paths[id]);
+    }
+}
