@@ -6,23 +6,24 @@
 
 #include "lib/log.h"
 
-static int compare_names(const void *a, const void *b)
+/* The first tenant after `last` that needs a lock, or `last` if there is none. */
+static Str next_tenant(const Request *requests, size_t count, Str last)
 {
-    return str_compare(*(const Str *)a, *(const Str *)b);
+    Str next = last;
+    for (size_t i = 0; i < count; i++) {
+        Str name = requests[i].fields[0].text;
+        if (!requests[i].row->needs_no_lock && str_compare(name, last) > 0 &&
+            (str_equal(next, last) || str_compare(name, next) < 0))
+            next = name;
+    }
+    return next;
 }
 
 /* Every host takes its locks in the same order, so none waits for another that waits for it. */
 static void lock_tenants(Database *database, const Request *requests, size_t count)
 {
-    Str names[BATCH_MAX];
-    size_t name_count = 0;
-    for (size_t i = 0; i < count; i++)
-        if (!requests[i].row->needs_no_lock)
-            names[name_count++] = requests[i].fields[0].text;
-    qsort(names, name_count, sizeof *names, compare_names);
-    for (size_t i = 0; i < name_count; i++)
-        if (i == 0 || !str_equal(names[i], names[i - 1]))
-            database_lock(database, names[i]);
+    for (Str last = STR(""), next; !str_equal(next = next_tenant(requests, count, last), last); last = next)
+        database_lock(database, next);
 }
 
 /* Lowers `*count` if the answers grow large. */
