@@ -49,7 +49,7 @@ $(LIBEXEC)/ainl-helper: LIBS := -lsqlite3 -lunistring $(CONFINEMENT)
 $(LIBEXEC)/ainl-zygote: $(call objects,worker worker/* worker/*/*) $(BUILD)/obj/embedded/modules.o $(SHARED)
 $(LIBEXEC)/ainl-zygote: LIBS := -lpcre2-8 -lgmp -lnettle -lunistring $(CONFINEMENT)
 $(LIBEXEC)/ainl-zygote $(HOSTILE_ZYGOTE): PIE := $(ZYGOTE_LINKING)
-$(HOSTILE_ZYGOTE): $(call objects,tests/hostile) $(BUILD)/obj/worker/zygote.o $(BUILD)/obj/worker/sandbox.o $(SHARED)
+$(HOSTILE_ZYGOTE): $(call objects,tests/hostile) $(patsubst %,$(BUILD)/obj/worker/%.o,zygote sandbox memory) $(SHARED)
 $(HOSTILE_ZYGOTE): LIBS := -lunistring $(CONFINEMENT)
 $(UNIT_TESTS): $(call objects,tests/unit) $(SHARED)
 $(UNIT_TESTS): LIBS := -levent_core -ljson-c -lunistring

@@ -57,12 +57,11 @@ unsigned layers_probe(const Config *config)
 {
     require_own_proc();
     unsigned layers = 0;
-    if (works((Identity){.layers = LAYER_UIDS, .uid = config->first_uid})) {
+    static const unsigned best_first[] = {LAYER_UIDS | LAYER_NAMESPACES, LAYER_UIDS, LAYER_NAMESPACES};
+    for (size_t i = 0; !layers && i < COUNT_OF(best_first); i++)
+        layers = works((Identity){.layers = best_first[i], .uid = config->first_uid}) ? best_first[i] : 0;
+    if (layers & LAYER_UIDS)
         require_unused_uids(config->first_uid);
-        layers |= LAYER_UIDS;
-    }
-    if (works((Identity){.layers = layers | LAYER_NAMESPACES, .uid = config->first_uid}))
-        layers |= LAYER_NAMESPACES;
     layers |= confine_has_landlock() ? LAYER_LANDLOCK : 0;
     for (size_t i = 0; config->has_tenants && i < COUNT_OF(descriptions); i++)
         if (descriptions[i].layer & ~layers & ~config->waived_layers)

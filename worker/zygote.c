@@ -3,6 +3,7 @@
 
 #include "messages/child.h"
 #include "messages/wire.h"
+#include "worker/memory.h"
 #include "worker/sandbox.h"
 
 #include <errno.h>
@@ -156,6 +157,7 @@ void zygote_main(int argc, char **argv, WorkerMain *worker_main)
         .worker_main = worker_main, .self = getpid(), .gateway = -1, .child_signals = open_child_signals()};
     zygote.filter = sandbox_enter_zygote(layers);
     sandbox_prove(buf_str(&zygote.filter));
+    memory_prepare_for_forks();
     child_ready();
 
     while (!zygote.retiring || zygote.living) {
