@@ -1,20 +1,29 @@
 /* The cache adapter: the tenant's own durable keys and values, kept by the store. */
 #include "adapters/adapters.h"
 
-enum { KEY_MAX_BYTES = 4096 };
+#include "lib/digest.h"
 
-/* As JSON, so that any text will do. Anything else stands for its own JSON text: 7 and "7" are one key. */
+enum { STORED_KEY_MAX_BYTES = 256 };
+
+/*
+ * As JSON, so that any text will do. Anything else stands for its own JSON text: 7 and "7" are one key. A
+ * long key is kept as its digest, which has no quotes and so is no other key.
+ */
 static bool encode_key(Call *call, Value key, Buf *out)
 {
     AUTO_BUF Buf text = {.budget = out->budget};
     if (key.type != VALUE_STRING && !call_write_whole(call, key, &text))
         return false;
-    json_write_string(out, key.type == VALUE_STRING ? value_str(key) : buf_str(&text));
-    if (out->len <= KEY_MAX_BYTES && !out->failed)
-        return true;
-    call_fail(call, CALL_BAD_ARGUMENTS, "a cache's namespace and key are limited to %d bytes each",
-              KEY_MAX_BYTES);
-    return false;
+    Str whole = key.type == VALUE_STRING ? value_str(key) : buf_str(&text);
+    if (whole.len <= STORED_KEY_MAX_BYTES)
+        json_write_string(out, whole);
+    if (whole.len > STORED_KEY_MAX_BYTES || out->len > STORED_KEY_MAX_BYTES) {
+        out->len = 0;
+        buf_add_c(out, sha256_of(whole, STR("")).hex);
+    }
+    if (out->failed)
+        call_fail(call, CALL_BAD_ARGUMENTS, "the call's data is too large");
+    return !out->failed;
 }
 
 void cache_start(Call *call)

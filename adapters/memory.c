@@ -159,6 +159,9 @@ static size_t read_listing(Form *form)
 static size_t read_pruning(Form *form)
 {
     read_namespace(form, call_arg(form->call, 0), true);
+    buf_add_bytes(&form->call->kept, &(int64_t){0}, sizeof(int64_t));
+    buf_add(&form->call->kept, form->fields[RECORD_NAMESPACE].text);
+    require(form, !form->call->kept.failed, "data", "smaller");
     return 1;
 }
 
@@ -167,10 +170,6 @@ static void on_answer(Call *call, Str json)
 {
     MemoryCounts *counts = call->memory_counts;
     Str members = str_slice(json, 0, json.len - 1);
-    int64_t pruned = 0;
-    if (call->verb == MEMORY_PRUNE &&
-        str_to_int(str_skip(members, strlen("{\"ok\":true,\"pruned\":")), &pruned))
-        counts->pruned += pruned;
     *(call->adapter->verbs[call->verb].effect == EFFECT_IO_READ ? &counts->reads : &counts->writes) += 1;
     AUTO_BUF Buf result = {0};
     buf_add(&result, members);
@@ -178,6 +177,24 @@ static void on_answer(Call *call, Str json)
                (long long)(counts->reads + counts->writes), (long long)counts->reads,
                (long long)counts->writes, (long long)counts->pruned);
     call_succeed(call, buf_str(&result));
+}
+
+/* The store prunes a page at a time. `kept` holds the count so far, and then the namespace. */
+static void on_pruned(Call *call, Str count)
+{
+    int64_t total = 0;
+    int64_t more = 0;
+    memcpy(&total, call->kept.ptr, sizeof total);
+    if (str_to_int(count, &more) && more > 0) {
+        call->memory_counts->pruned += more;
+        memcpy(call->kept.ptr, &(int64_t){total + more}, sizeof total);
+        call_store(call, STORE_MEMORY_PRUNE, FIELDS(FIELD_TEXT(str_skip(buf_str(&call->kept), sizeof total))),
+                   on_pruned);
+        return;
+    }
+    AUTO_BUF Buf result = {0};
+    buf_printf(&result, "{\"ok\":true,\"pruned\":%lld}", (long long)total);
+    on_answer(call, buf_str(&result));
 }
 
 void memory_start(Call *call)
@@ -199,5 +216,6 @@ void memory_start(Call *call)
     if (form.err.code)
         call_fail(call, CALL_BAD_ARGUMENTS, "%s", form.err.message);
     else
-        call_store(call, verbs[call->verb].operation, form.fields, count, on_answer);
+        call_store(call, verbs[call->verb].operation, form.fields, count,
+                   call->verb == MEMORY_PRUNE ? on_pruned : on_answer);
 }

@@ -8,8 +8,7 @@ void confine_enter(const Confinement *confinement)
     Error err;
     bool confined = (!(confinement->layers & LAYER_NAMESPACES) || confine_root(confinement->files, &err)) &&
                     confine_drop_capabilities(&err) &&
-                    (!(confinement->layers & LAYER_LANDLOCK) ||
-                     confine_landlock(confinement->files, confinement->connects, &err));
+                    (!(confinement->layers & LAYER_LANDLOCK) || confine_landlock(confinement, &err));
     if (confined && confinement->before_filter)
         confinement->before_filter(confinement->layers);
     if (!confined || !filter_load(confinement->syscalls, &err))

@@ -18,7 +18,8 @@ typedef struct {
 typedef struct {
     unsigned layers;
     FileView files;
-    bool connects;                             /* May open TCP connections. */
+    bool connects;         /* May open TCP connections. */
+    const uint16_t *ports; /* If set, only to these, ending with 0, where Landlock can say so. */
     const struct SyscallRule *const *syscalls; /* Lists of rules, ending with NULL: see filter.h. */
     void (*before_filter)(unsigned layers);    /* Optional: a last look at what the other layers have done. */
 } Confinement;
@@ -29,5 +30,5 @@ void confine_enter(const Confinement *confinement);
 /* The parts of confine_enter. The supervisor also uses them, to find out which layers can be had. */
 MUST_USE bool confine_root(FileView files, Error *err);
 MUST_USE bool confine_drop_capabilities(Error *err);
-MUST_USE bool confine_landlock(FileView files, bool connects, Error *err);
+MUST_USE bool confine_landlock(const Confinement *confinement, Error *err);
 bool confine_has_landlock(void);

@@ -8,6 +8,7 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 const SyscallRule filter_base[] = {
@@ -86,14 +87,14 @@ const SyscallRule filter_file_reading[] = {
 };
 
 const SyscallRule filter_file_writing[] = {
-    ALLOW(openat),
+    ALLOW_IF(openat, ARG_MASKED(3, S_ISUID | S_ISGID, 0)),
     ALLOW(pwrite64),
     ALLOW(fsync),
     ALLOW(fdatasync),
     ALLOW(ftruncate),
     ALLOW(unlink),
     ALLOW(unlinkat),
-    ALLOW(fchmod),
+    ALLOW_IF(fchmod, ARG_MASKED(1, S_ISUID | S_ISGID, 0)),
     ALLOW(geteuid),
     ALLOW(getpid),
     ALLOW_IF(fcntl, ARG_IS(1, F_GETLK)),

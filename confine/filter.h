@@ -58,7 +58,7 @@ extern const SyscallRule
     filter_base[]; /* Private memory, clocks, randomness, exit, and descriptors already held. */
 extern const SyscallRule filter_event_loop[]; /* libevent and Channels. */
 extern const SyscallRule filter_file_reading[];
-extern const SyscallRule filter_file_writing[]; /* What SQLite needs. No links can be made. */
+extern const SyscallRule filter_file_writing[]; /* What SQLite needs. No link or set-id file can be made. */
 
 /* `lists` ends with NULL. Sets no_new_privs. */
 MUST_USE bool filter_load(const SyscallRule *const *lists, Error *err);

@@ -20,6 +20,7 @@ enum {
             LANDLOCK_ACCESS_FS_REMOVE_FILE | LANDLOCK_ACCESS_FS_REMOVE_DIR | TRUNCATE | REFER,
     BIND_TCP = 1 << 0, /* ABI 4 */
     CONNECT_TCP = 1 << 1,
+    RULE_NET_PORT = 2,
     ABSTRACT_SOCKETS = 1 << 0, /* ABI 6 */
     SIGNALS = 1 << 1,
 };
@@ -54,15 +55,25 @@ static bool allow(int ruleset, const char *folder, uint64_t access)
     return syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0) == 0;
 }
 
-bool confine_landlock(FileView files, bool connects, Error *err)
+static bool allow_port(int ruleset, uint16_t port)
 {
-    Handled handled = all_that_can_be_denied(connects);
+    const uint64_t rule[] = {CONNECT_TCP, port}; /* struct landlock_net_port_attr */
+    return syscall(SYS_landlock_add_rule, ruleset, RULE_NET_PORT, rule, 0) == 0;
+}
+
+bool confine_landlock(const Confinement *confinement, Error *err)
+{
+    FileView files = confinement->files;
+    const uint16_t *ports = confinement->connects ? confinement->ports : NULL;
+    Handled handled = all_that_can_be_denied(confinement->connects && !ports);
     AUTO_CLOSE int ruleset = (int)syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0);
     bool ok = ruleset >= 0;
     for (const char *const *folder = files.readable; ok && folder && *folder; folder++)
         ok = allow(ruleset, *folder, READ);
     if (ok && files.keeps_working_folder)
         ok = allow(ruleset, ".", (READ | WRITE) & handled.files);
+    for (; ok && handled.network && ports && *ports; ports++)
+        ok = allow_port(ruleset, *ports);
     return (ok && syscall(SYS_landlock_restrict_self, ruleset, 0) == 0) ||
            error_from_errno(err, "apply Landlock");
 }

@@ -7,12 +7,16 @@
 #include "confine/filter.h"
 #include "helper/helper.h"
 #include "messages/child.h"
+#include "messages/store.h"
 #include "messages/wire.h"
+#include "policy/tenant.h"
 
+#include <errno.h>
 #include <fcntl.h>
-#include <sys/file.h>
+#include <sys/resource.h>
 
-#define CALL_MEMORY_BYTES (256 * MIB)
+#define ARGUMENTS_MAX_BYTES (64 * MIB)
+#define PROCESS_MAX_BYTES (512 * MIB)
 
 static const SyscallRule helper_rules[] = {
     ALLOW(read),
@@ -30,51 +34,69 @@ static const SyscallRule helper_rules[] = {
     {0},
 };
 
-static CallStatus serve(const Message *request, Buf *reply)
+/* The supervisor names the key that led it to our folder, if any, and after a slash a database's file. */
+static Layout read_layout(Str settings)
 {
-    Budget budget = budget_of_bytes(CALL_MEMORY_BYTES);
-    CLEANUP(heap_free) Heap heap = {.budget = &budget};
-    Value parts;
-    Error err;
-    Task task = {
-        .heap = &heap,
-        .verb = (unsigned)request->head.folder.verb,
-        .deadline_ms = request->head.folder.deadline_ms,
-        .room_bytes = request->head.folder.allowed_bytes - files_bytes() - sql_bytes(),
-        .reply = reply,
-    };
-    if (!json_read(&heap, request->body, &parts, &err))
-        return task_fail(&task, CALL_FAILED, "%s", err.message);
-    task.args = list_at(parts, 0);
-    task.options = list_at(parts, 1);
-    return request->head.folder.adapter == ADAPTER_SQLITE ? sql_serve(&task) : files_serve(&task);
+    Str key = str_cut(&settings, '/');
+    if (str_is(key, KEY_FS_ROOT))
+        return (Layout){.files = ".", .is_operators = true};
+    if (str_is(key, KEY_SQLITE_DB))
+        return (Layout){.database = must(strndup(settings.ptr, settings.len)), .is_operators = true};
+    return (Layout){.files = "files", .database = "tenant.db", .is_shared = str_is(key, "shared_folder")};
 }
 
-int main(int argc, char **argv)
+/* A request for neither adapter asks only for the folder's size. Only those and writes report it. */
+static CallStatus serve(const Layout *layout, const Message *request, Buf *reply, int64_t *folder_bytes)
 {
-    AUTO_BUF Buf storage = {0};
-    unsigned layers = child_begin(argc, argv, &storage);
+    const MessageHead *head = &request->head;
+    Budget budget = budget_of_bytes(ARGUMENTS_MAX_BYTES);
+    CLEANUP(heap_free) Heap heap = {.budget = &budget};
+    Task task = {layout, &heap, (unsigned)head->folder.verb, .deadline_ms = head->folder.deadline_ms,
+                 .reply = reply};
+    if (head->folder.adapter != ADAPTER_SQLITE && head->folder.adapter != ADAPTER_FS)
+        return ledger_serve(&task, NULL, 0, folder_bytes);
+    Value parts;
+    Error err;
+    if (!json_read(&heap, request->body, &parts, &err))
+        return task_fail(&task, CALL_BAD_ARGUMENTS, "the call cannot be read: %s", err.message);
+    task.args = list_at(parts, 0);
+    task.options = list_at(parts, 1);
+    CallStatus (*adapter)(Task *) = head->folder.adapter == ADAPTER_SQLITE ? sql_serve : files_serve;
+    bool writes = catalog_at((AdapterId)head->folder.adapter)->verbs[task.verb].effect == EFFECT_IO_WRITE;
+    return writes ? ledger_serve(&task, adapter, head->folder.allowed_bytes, folder_bytes) : adapter(&task);
+}
+
+static void confine(unsigned layers)
+{
+#ifndef __SANITIZE_ADDRESS__
+    if (setrlimit(RLIMIT_DATA, &(struct rlimit){PROCESS_MAX_BYTES, PROCESS_MAX_BYTES}) < 0 && errno != EPERM)
+        fatal("cannot limit memory: %s", strerror(errno));
+#endif
     confine_enter(&(Confinement){
         .layers = layers,
         .files.keeps_working_folder = true,
         .syscalls = (const SyscallRule *[]){filter_base, filter_file_reading, filter_file_writing,
                                             helper_rules, NULL},
     });
-    files_open();
 #ifndef __SANITIZE_ADDRESS__
-    dup3(STDIN_FILENO, STDERR_FILENO,
-         0); /* From here on it runs a tenant's SQL, and may not write the log. */
+    /* From here on it runs a tenant's SQL, and may not write the log. */
+    dup3(STDIN_FILENO, STDERR_FILENO, 0);
 #endif
-    AUTO_CLOSE int folder = open(".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+}
+
+int main(int argc, char **argv)
+{
+    static Layout layout;
+    AUTO_BUF Buf storage = {0};
+    unsigned layers = child_begin(argc, argv, &storage);
+    layout = read_layout(buf_str(&storage));
+    confine(layers);
     for (Message request; wire_receive(CONTROL_FD, &request, &storage) && request.type == MSG_FOLDER;
          buf_free(&storage)) {
         AUTO_BUF Buf reply = {0};
-        flock(folder, LOCK_EX); /* Another supervisor, such as a second `ainl run`, may share the folder. */
-        CallStatus status = serve(&request, &reply);
-        flock(folder, LOCK_UN);
-        Message result = {.type = MSG_FOLDER_RESULT,
-                          .head.status = {.status = status, .folder_bytes = files_bytes() + sql_bytes()},
-                          .body = buf_str(&reply)};
+        Message result = {.type = MSG_FOLDER_RESULT, .head.status.folder_bytes = ABSENT};
+        result.head.status.status = serve(&layout, &request, &reply, &result.head.status.folder_bytes);
+        result.body = buf_str(&reply);
         if (!wire_send(CONTROL_FD, &result))
             break;
     }

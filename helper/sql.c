@@ -1,117 +1,16 @@
 /*
- * The sqlite adapter. Runs in the helper, on a tenant's SQL. What a statement may do is decided by SQLite's
- * authorizer, from its parse and not from its text. Each statement commits by itself, and none can leave
- * anything on the connection for the next run to find.
+ * The sqlite adapter. Runs in the helper, on a tenant's SQL. Each statement has a transaction to itself, so
+ * it takes effect whole or not at all, and none can leave anything on the connection for the next run.
  */
-#include "helper/helper.h"
+#include "helper/sql.h"
 
-#include "lib/sqlite_open.h"
+#include <errno.h>
 
-#include <math.h>
-#include <stdio.h>
-#include <sys/stat.h>
+enum { STEPS_BETWEEN_CLOCK_READS = 1000, LOCK_WAIT_MS = 10000 };
 
-#define FILE_NAME "tenant.db"
-
-enum { PAGE_BYTES = 4096, DEFAULT_TIMEOUT_S = 5, STEPS_BETWEEN_CLOCK_READS = 1000 };
-
-static sqlite3 *database;
-
-typedef struct {
-    const Task *task;
-    int64_t deadline_ms;
-    bool changes_schema;
-    Error refusal; /* Its code is set if the authorizer refused. */
-} Statement;
-
-/* The actions that are allowed, and which of the authorizer's two arguments names a table. */
-static const struct {
-    int action;
-    int table_argument;
-    bool changes_schema;
-} allowed_actions[] = {
-    {SQLITE_SELECT, 0, false},        {SQLITE_FUNCTION, 0, false},    {SQLITE_RECURSIVE, 0, false},
-    {SQLITE_READ, 1, false},          {SQLITE_INSERT, 1, false},      {SQLITE_UPDATE, 1, false},
-    {SQLITE_DELETE, 1, false},        {SQLITE_CREATE_TABLE, 1, true}, {SQLITE_DROP_TABLE, 1, true},
-    {SQLITE_ALTER_TABLE, 2, true},    {SQLITE_CREATE_INDEX, 2, true}, {SQLITE_DROP_INDEX, 2, true},
-    {SQLITE_REINDEX, 0, true},        {SQLITE_CREATE_VIEW, 1, true},  {SQLITE_DROP_VIEW, 1, true},
-    {SQLITE_CREATE_TRIGGER, 2, true}, {SQLITE_DROP_TRIGGER, 2, true}, {SQLITE_ANALYZE, 1, true},
-};
-
-static bool describes_schema(const char *pragma)
+static int is_past_deadline(void *task)
 {
-    static const char *const names[] = {"table_info", "table_xinfo", "index_list", "index_info",
-                                        "foreign_key_list"};
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (strcasecmp(pragma, names[i]) == 0)
-            return true;
-    return false;
-}
-
-static int authorize(void *context, int action, const char *first, const char *second, const char *schema,
-                     const char *trigger)
-{
-    (void)trigger;
-    Statement *statement = context;
-    if (action == SQLITE_PRAGMA && describes_schema(first))
-        return SQLITE_OK;
-    for (size_t i = 0; i < COUNT_OF(allowed_actions); i++) {
-        if (allowed_actions[i].action != action ||
-            (allowed_actions[i].changes_schema && schema && strcmp(schema, "main") != 0))
-            continue;
-        const char *table = (const char *[]){NULL, first, second}[allowed_actions[i].table_argument];
-        statement->changes_schema |= allowed_actions[i].changes_schema;
-        if (!table || strncasecmp(table, "sqlite_", strlen("sqlite_")) == 0 ||
-            task_lists(statement->task, "allow_tables", table))
-            return SQLITE_OK;
-        error_set(&statement->refusal, ERR_ADAPTER, "sqlite table blocked by allowlist: %s", table);
-        return SQLITE_DENY;
-    }
-    error_set(&statement->refusal, ERR_ADAPTER,
-              "sqlite statement refused: ATTACH, PRAGMA, transactions, and temporary and virtual tables are "
-              "not available");
-    return SQLITE_DENY;
-}
-
-static int is_past_deadline(void *statement)
-{
-    return now_ms() > ((Statement *)statement)->deadline_ms;
-}
-
-static void open_database(void)
-{
-    sqlite3_hard_heap_limit64(128 * MIB);
-    /* With auto_vacuum, deleting rows gives their room back to the quota. */
-    database = sqlite_open_here(FILE_NAME, "PRAGMA auto_vacuum = FULL; PRAGMA journal_size_limit = 4000000");
-    sqlite3_limit(database, SQLITE_LIMIT_ATTACHED, 0);
-    sqlite3_limit(database, SQLITE_LIMIT_LENGTH, CALL_MAX_BYTES);
-    if (sqlite3_db_config(database, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL) ||
-        sqlite3_db_config(database, SQLITE_DBCONFIG_ENABLE_LOAD_EXTENSION, 0, NULL) ||
-        sqlite3_db_config(database, SQLITE_DBCONFIG_ENABLE_FTS3_TOKENIZER, 0, NULL) ||
-        sqlite3_drop_modules(database, (const char *[]){"json_each", "json_tree", NULL}))
-        fatal("cannot restrict SQLite");
-}
-
-static void finalize(sqlite3_stmt **prepared)
-{
-    sqlite3_finalize(*prepared);
-}
-
-static int64_t ask_pragma(const char *sql)
-{
-    CLEANUP(finalize) sqlite3_stmt *prepared = NULL;
-    if (sqlite3_prepare_v2(database, sql, -1, &prepared, NULL) != SQLITE_OK ||
-        sqlite3_step(prepared) != SQLITE_ROW)
-        fatal("cannot read the tenant's database: %s", sqlite3_errmsg(database));
-    return sqlite3_column_int64(prepared, 0);
-}
-
-int64_t sql_bytes(void)
-{
-    struct stat file;
-    if (database)
-        return ask_pragma("PRAGMA page_count") * PAGE_BYTES;
-    return stat(FILE_NAME, &file) == 0 ? file.st_size : 0;
+    return now_ms() > ((const Task *)task)->deadline_ms;
 }
 
 static int bind_value(sqlite3_stmt *prepared, int index, Value value)
@@ -146,113 +45,135 @@ static bool bind_all(sqlite3_stmt *prepared, Value given)
     return ok;
 }
 
-static Value column_value(Heap *heap, sqlite3_stmt *prepared, int column)
+/* SQLITE_FULL stands for a full disk and for max_page_count alike. Only the disk leaves an errno. */
+static CallStatus fail_from_sqlite(const Guard *guard, sqlite3 *database)
 {
-    switch (sqlite3_column_type(prepared, column)) {
-    case SQLITE_INTEGER:
-        return value_int(sqlite3_column_int64(prepared, column));
-    case SQLITE_FLOAT:
-        return value_float(sqlite3_column_double(prepared, column));
-    case SQLITE_NULL:
-        return value_null();
-    default: {
-        const char *text = (const char *)sqlite3_column_text(prepared, column);
-        return value_string(heap, (Str){text, (size_t)sqlite3_column_bytes(prepared, column)});
-    }
-    }
-}
-
-static CallStatus fail_from_sqlite(const Statement *statement)
-{
+    const Task *task = guard->task;
     int code = sqlite3_errcode(database);
-    if (statement->refusal.code)
-        return task_fail(statement->task, CALL_DENIED, "%s", statement->refusal.message);
+    if (guard->refusal.code)
+        return task_fail(task, CALL_DENIED, "%s", guard->refusal.message);
+    if ((code == SQLITE_FULL || code == SQLITE_IOERR || code == SQLITE_CANTOPEN) &&
+        (errno == ENOSPC || errno == EDQUOT))
+        return task_fail_from_errno(task, "sqlite");
     if (code == SQLITE_FULL)
-        return task_fail(statement->task, CALL_OVER_QUOTA,
-                         "sqlite error: storage quota exceeded, or the disk is full");
-    return task_fail(statement->task, CALL_FAILED, "sqlite error: %s",
-                     code == SQLITE_INTERRUPT ? "the statement timed out" : sqlite3_errmsg(database));
+        return task_fail_over_quota(task);
+    return task_fail(task, CALL_FAILED, "sqlite error: %s",
+                     code == SQLITE_INTERRUPT ? "the statement timed out"
+                     : code == SQLITE_NOMEM   ? "the statement needs more than 128 MiB of memory"
+                                              : sqlite3_errmsg(database));
 }
 
-static CallStatus collect_rows(const Statement *statement, sqlite3_stmt *prepared)
+static bool write_column(Buf *out, sqlite3_stmt *prepared, int column)
 {
-    const Task *task = statement->task;
-    Heap *heap = task->heap;
-    Value names = value_list(heap, 0);
-    Value rows = value_list(heap, 0);
-    for (int i = 0; i < sqlite3_column_count(prepared); i++)
-        names = list_append(heap, names, value_string(heap, str_from(sqlite3_column_name(prepared, i))));
-    int result = SQLITE_DONE;
-    while (!heap->budget->spent && (result = sqlite3_step(prepared)) == SQLITE_ROW) {
-        Value row = value_map(heap, list_len(names));
-        for (int i = 0; i < (int)list_len(names); i++) {
-            if (sqlite3_column_type(prepared, i) == SQLITE_BLOB)
+    Error err;
+    int type = sqlite3_column_type(prepared, column);
+    buf_add_c(out, column ? "," : "");
+    json_write_string(out, str_from(sqlite3_column_name(prepared, column)));
+    buf_add_char(out, ':');
+    if (type == SQLITE_TEXT) {
+        const char *text = (const char *)sqlite3_column_text(prepared, column);
+        json_write_string(out, (Str){text, text ? (size_t)sqlite3_column_bytes(prepared, column) : 0});
+        out->failed |= !text;
+        return true;
+    }
+    Value value = type == SQLITE_INTEGER ? value_int(sqlite3_column_int64(prepared, column))
+                  : type == SQLITE_FLOAT ? value_float(sqlite3_column_double(prepared, column))
+                                         : value_null();
+    out->failed |= !json_write(out, value, JSON_NON_FINITE, &err);
+    return type != SQLITE_BLOB;
+}
+
+static CallStatus query(const Guard *guard, sqlite3_stmt *prepared)
+{
+    const Task *task = guard->task;
+    if (!sqlite3_stmt_readonly(prepared) || sqlite3_column_count(prepared) == 0)
+        return task_fail(task, CALL_DENIED, "sqlite query target requires SELECT statement");
+    int result = SQLITE_ROW;
+    buf_add_char(task->reply, '[');
+    while (task_has_room_to_reply(task) && (result = sqlite3_step(prepared)) == SQLITE_ROW) {
+        buf_add_c(task->reply, task->reply->len > 1 ? ",{" : "{");
+        for (int i = 0; i < sqlite3_column_count(prepared) && task_has_room_to_reply(task); i++)
+            if (!write_column(task->reply, prepared, i))
                 return task_fail(task, CALL_FAILED,
                                  "sqlite error: JSON cannot hold a BLOB; select hex() of it");
-            map_set(heap, row, list_at(names, (size_t)i), column_value(heap, prepared, i));
-        }
-        rows = list_append(heap, rows, row);
+        buf_add_char(task->reply, '}');
     }
-    return result == SQLITE_DONE || heap->budget->spent ? task_succeed(task, rows)
-                                                        : fail_from_sqlite(statement);
+    return result == SQLITE_DONE || result == SQLITE_ROW
+               ? task_answer(task, "]")
+               : fail_from_sqlite(guard, sqlite3_db_handle(prepared));
 }
 
-static CallStatus execute(const Statement *statement, sqlite3_stmt *prepared)
+static CallStatus execute(const Guard *guard, sqlite3_stmt *prepared)
 {
+    sqlite3 *database = sqlite3_db_handle(prepared);
     int result = SQLITE_ROW;
-    sqlite3_set_last_insert_rowid(database, 0);
     while (result == SQLITE_ROW)
         result = sqlite3_step(prepared);
     if (result != SQLITE_DONE)
-        return fail_from_sqlite(statement);
-    bool counts = !statement->changes_schema && !sqlite3_stmt_readonly(prepared);
-    buf_printf(statement->task->reply, "{\"rows_affected\":%d,\"lastrowid\":%lld}",
+        return fail_from_sqlite(guard, database);
+    bool counts = !guard->changes_schema && !sqlite3_stmt_readonly(prepared);
+    buf_printf(guard->task->reply, "{\"rows_affected\":%d,\"lastrowid\":%lld}",
                counts ? sqlite3_changes(database) : -1, sqlite3_last_insert_rowid(database));
     return CALL_OK;
 }
 
-static CallStatus run(Statement *statement, Str sql)
+static CallStatus run(Guard *guard, sqlite3 *database, Str sql)
 {
-    const Task *task = statement->task;
-    CLEANUP(finalize) sqlite3_stmt *prepared = NULL;
-    CLEANUP(finalize) sqlite3_stmt *second = NULL;
+    const Task *task = guard->task;
+    AUTO_STATEMENT sqlite3_stmt *prepared = NULL;
+    AUTO_STATEMENT sqlite3_stmt *second = NULL;
     const char *rest = NULL;
     if (sqlite3_prepare_v2(database, sql.ptr, (int)sql.len, &prepared, &rest) != SQLITE_OK)
-        return fail_from_sqlite(statement);
+        return fail_from_sqlite(guard, database);
     if (!prepared || memchr(sql.ptr, '\0', sql.len) ||
         sqlite3_prepare_v2(database, rest, (int)(sql.ptr + sql.len - rest), &second, NULL) != SQLITE_OK ||
         second)
-        return task_fail(task, CALL_BAD_ARGUMENTS, "sqlite takes one statement at a time");
+        return task_fail(task, CALL_BAD_ARGUMENTS, "sqlite takes the text of one statement at a time");
+    if (!sql_reads_listed_tables(guard, prepared))
+        return fail_from_sqlite(guard, database);
     if (!bind_all(prepared, list_at(task->args, 1)))
         return task_fail(
             task, CALL_BAD_ARGUMENTS,
             "sqlite params must give a number, text, bool or null for each of the statement's %d parameters",
             sqlite3_bind_parameter_count(prepared));
-    if (task->verb == SQL_EXECUTE)
-        return execute(statement, prepared);
-    if (!sqlite3_stmt_readonly(prepared) || sqlite3_column_count(prepared) == 0)
-        return task_fail(task, CALL_DENIED, "sqlite query target requires SELECT statement");
-    return collect_rows(statement, prepared);
+    return task->verb == SQL_EXECUTE ? execute(guard, prepared) : query(guard, prepared);
 }
 
-CallStatus sql_serve(const Task *task)
+static CallStatus run_guarded(Guard *guard, Task *task, sqlite3 *database)
 {
-    if (task->verb == SQL_EXECUTE && !task_permits(task, "allow_write"))
-        return task_fail(task, CALL_DENIED, "sqlite write blocked: allow_write is false");
-    if (!database)
-        open_database();
-    char limit[64];
-    snprintf(limit, sizeof limit, "PRAGMA max_page_count = %lld",
-             (long long)min_i64(max_i64((sql_bytes() + task->room_bytes) / PAGE_BYTES, 1), INT32_MAX));
-    ask_pragma(limit);
-
-    double timeout_ms = fmin(task_amount(task, "timeout_s", DEFAULT_TIMEOUT_S) * 1000, INT32_MAX);
-    Statement statement = {
-        .task = task, .deadline_ms = min_i64(task->deadline_ms, now_ms() + (int64_t)fmax(timeout_ms, 0))};
-    sqlite3_set_authorizer(database, authorize, &statement);
-    sqlite3_progress_handler(database, STEPS_BETWEEN_CLOCK_READS, is_past_deadline, &statement);
-    CallStatus status = run(&statement, value_str(list_at(task->args, 0)));
+    sqlite3_set_last_insert_rowid(database, 0);
+    sqlite3_set_authorizer(database, sql_authorize, guard);
+    sqlite3_progress_handler(database, STEPS_BETWEEN_CLOCK_READS, is_past_deadline, task);
+    errno = 0;
+    CallStatus status = run(guard, database, value_str(list_at(task->args, 0)));
     sqlite3_set_authorizer(database, NULL, NULL);
     sqlite3_progress_handler(database, 0, NULL, NULL);
+    if (status == CALL_OK && sqlite3_exec(database, "COMMIT", NULL, NULL, NULL) != SQLITE_OK)
+        return fail_from_sqlite(guard, database);
+    return status;
+}
+
+CallStatus sql_serve(Task *task)
+{
+    if (!task->layout->database)
+        return task_fail(task, CALL_DENIED, "this helper serves no SQL");
+    if (task->verb == SQL_EXECUTE && !task_permits(task, "allow_write"))
+        return task_fail(task, CALL_DENIED, "sqlite write blocked: allow_write is false");
+    Guard guard = {.task = task};
+    sqlite3 *database = NULL;
+    errno = 0;
+    if (sql_connect(task->layout, &database) != SQLITE_OK)
+        return database ? fail_from_sqlite(&guard, database)
+                        : task_fail_from_errno(task, "opening the database");
+    sqlite3_busy_timeout(database, (int)min_i64(max_i64(task->deadline_ms - now_ms(), 1), INT32_MAX));
+    CallStatus status = sql_begin(task, database) == SQLITE_OK ? run_guarded(&guard, task, database)
+                                                               : fail_from_sqlite(&guard, database);
+    if (!sqlite3_get_autocommit(database) &&
+        sqlite3_exec(database, "ROLLBACK", NULL, NULL, NULL) != SQLITE_OK)
+        fatal("cannot end a transaction: %s", sqlite3_errmsg(database));
+    sqlite3_busy_timeout(database, 0);
+    if (task->verb == SQL_EXECUTE)
+        sql_trim_log(database);
+    sqlite3_busy_timeout(database, LOCK_WAIT_MS);
     return status;
 }

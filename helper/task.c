@@ -1,6 +1,7 @@
 /* Reading a call's options and writing its answer. Runs in the helper. */
 #include "helper/helper.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -16,15 +17,34 @@ CallStatus task_fail(const Task *task, CallStatus status, const char *format, ..
     return status;
 }
 
-CallStatus task_succeed(const Task *task, Value result)
+CallStatus task_fail_from_errno(const Task *task, const char *action)
 {
-    Error err;
-    if (task->heap->budget->spent ||
-        !json_write_at_most(task->reply, result, JSON_NON_FINITE, PAYLOAD_MAX_BYTES / 2, &err) ||
-        task->reply->len > PAYLOAD_MAX_BYTES / 2)
-        return task_fail(task, CALL_FAILED, "the result is larger than the limit of %zu bytes",
-                         PAYLOAD_MAX_BYTES / 2);
-    return CALL_OK;
+    return task_fail(task, CALL_FAILED, "%s failed: %s", action,
+                     errno == ENOSPC   ? "the disk is full"
+                     : errno == ELOOP  ? "links are not followed"
+                     : errno == EMLINK ? "a file with several hard links is not opened"
+                     : errno == ENXIO  ? "it is not a regular file"
+                                       : strerror(errno));
+}
+
+CallStatus task_fail_over_quota(const Task *task)
+{
+    return task_fail(task, CALL_OVER_QUOTA, "storage quota exceeded: %lld bytes are left",
+                     (long long)max_i64(task->room_bytes, 0));
+}
+
+bool task_has_room_to_reply(const Task *task)
+{
+    return !task->reply->failed && task->reply->len <= REPLY_MAX_BYTES && !task->heap->budget->spent;
+}
+
+CallStatus task_answer(const Task *task, const char *json)
+{
+    buf_add_c(task->reply, json);
+    return task_has_room_to_reply(task)
+               ? CALL_OK
+               : task_fail(task, CALL_FAILED, "the result is larger than the limit of %zu bytes",
+                           REPLY_MAX_BYTES);
 }
 
 bool task_permits(const Task *task, const char *option)

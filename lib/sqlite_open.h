@@ -3,6 +3,12 @@
 
 #include <sqlite3.h>
 
-/* Opens or makes `name` in the working folder, runs `first_sql`, and makes every commit durable. Fatal on
- * failure. */
+/* Opens or makes `name` in the working folder. Returns SQLite's code; `*handle` is to be closed either way.
+ */
+int sqlite_open_relative(const char *name, sqlite3 **handle);
+
+/* Runs statements that are safe to repeat, waiting for other processes' locks. Returns SQLite's code. */
+int sqlite_set_up(sqlite3 *handle, const char *pragmas);
+
+/* Both, and then makes every commit durable through a write-ahead log. Fatal on failure. */
 sqlite3 *sqlite_open_here(const char *name, const char *first_sql);

@@ -200,7 +200,7 @@ typedef union {
     } command;
     struct {
         int64_t id;
-        char tenant[NAME_SIZE];
+        char tenant[2 * NAME_SIZE]; /* Its data key; or the key of a place that the operator named. */
     } helper;
     struct {
         int64_t id, calls, call_bytes;

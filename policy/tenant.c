@@ -100,6 +100,24 @@ static bool read_data_id(Tenant *tenant, json_object *id, Error *err)
            error_set(err, ERR_CONFIG, "data_id must be letters, digits, - and _");
 }
 
+static bool read_path(const char **path, const char *key, json_object *value, Error *err)
+{
+    Str text = document_str(value);
+    *path = text.ptr;
+    return (str_starts(text, "/") && strlen(text.ptr) == text.len) ||
+           error_set(err, ERR_CONFIG, "%s must be an absolute path", key);
+}
+
+static bool read_fs_root(Tenant *tenant, json_object *path, Error *err)
+{
+    return read_path(&tenant->fs_root, KEY_FS_ROOT, path, err);
+}
+
+static bool read_sqlite_db(Tenant *tenant, json_object *path, Error *err)
+{
+    return read_path(&tenant->sqlite_db, KEY_SQLITE_DB, path, err);
+}
+
 static bool copy_texts(json_object *into, json_object *from, Error *err)
 {
     json_object_object_foreach (from, name, value) {
@@ -179,6 +197,8 @@ static const struct Key {
     {"bridge", json_type_object, .read = read_bridges},
     {"ptc", json_type_object, .read = read_ptc},
     {"data_id", json_type_string, .read = read_data_id},
+    {KEY_FS_ROOT, json_type_string, .read = read_fs_root},
+    {KEY_SQLITE_DB, json_type_string, .read = read_sqlite_db},
     {"allow_hosts", .add = add_host},
     {"allow_networks", .add = add_network},
     {"pass_keys", .add = add_pass_key},

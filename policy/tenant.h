@@ -7,6 +7,10 @@
 
 #define SOLE_TENANT "default" /* The name of the one tenant when there is no --tenants. */
 
+/* Keys of the configuration. The broker asks for a helper in such a place by its key, never by its path. */
+#define KEY_FS_ROOT "fs_root"
+#define KEY_SQLITE_DB "sqlite_db"
+
 typedef enum {
     QUOTA_CONCURRENT_RUNS,
     QUOTA_RUNS_PER_SECOND,
@@ -33,6 +37,8 @@ typedef struct {
     json_object *bridges; /* Name to URL. */
     json_object *tools;   /* Name to {"json": text}, {"url": url} or {"workflow": name}. */
     int64_t quotas[QUOTA_COUNT];
+    const char *fs_root,
+        *sqlite_db; /* The operator's own: absolute paths, or NULL. Only without --tenants. */
 } Tenant;
 
 /* For tenants and stored workflows: letters, digits, `-` and `_`. Such a name is safe in a path and in JSON.

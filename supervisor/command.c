@@ -8,6 +8,7 @@
 #include "lib/files.h"
 #include "lib/log.h"
 #include "messages/wire.h"
+#include "supervisor/place.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,6 +16,7 @@
 #include <sys/resource.h>
 
 enum { COMMANDS_MAX = 1024, NOT_STARTED = 127 << 8 /* As waitpid gives exit status 127. */ };
+enum { HELPER_NICENESS = 5 }; /* A tenant's long query gives way to the service and to short runs. */
 
 typedef struct Command {
     LIST_ENTRY(Command) link;
@@ -131,29 +133,24 @@ bool command_start(Supervisor *supervisor, int64_t id, int64_t adapter, int64_t 
 }
 
 /* The helper's control socket goes to the broker, so nothing that a helper says is ever read here. */
-bool command_start_helper(Supervisor *supervisor, int64_t id, Str tenant)
+bool command_start_helper(Supervisor *supervisor, int64_t id, Str place_name)
 {
-    AUTO_FREE char *name = text_format("%.*s", STR_ARG(tenant));
-    json_object *data_key = json_object_object_get(supervisor->config.data_keys, name);
-    if (!data_key || !supervisor->config.state_dir)
-        return false;
-    Identity identity = supervisor_identity(supervisor, UID_OF_HELPER);
-    AUTO_FREE char *path = text_format("tenants/%s", json_object_get_string(data_key));
+    CLEANUP(place_close)
+    Place place = {.folder = -1, .identity = supervisor_identity(supervisor, UID_OF_HELPER)};
     Error err;
     pid_t pid = -1;
-    AUTO_CLOSE int folder = has_room(supervisor, &err)
-                                ? launch_open_folder(supervisor->config.state_dir, path, &identity, &err)
-                                : -1;
-    AUTO_CLOSE int control =
-        folder < 0 ? -1
-                   : launch_program(&(Launch){"ainl-helper", supervisor->helper_program_fd, identity, folder},
-                                    &pid, &err);
+    bool ok = has_room(supervisor, &err) && place_open(&place, &supervisor->config, place_name, &err);
+    Launch launch = {"ainl-helper", supervisor->helper_program_fd, place.identity, place.folder};
+    AUTO_CLOSE int control = ok ? launch_program(&launch, &pid, &err) : -1;
     if (control < 0) {
         report_not_started(supervisor, id, &err);
         return true;
     }
     track(supervisor, id, pid, INT64_MAX);
-    if (wire_send(control, &(Message){.type = MSG_SETTINGS, .head.number = supervisor->layers}))
+    setpriority(PRIO_PROCESS, (id_t)pid, HELPER_NICENESS);
+    Message settings = {
+        .type = MSG_SETTINGS, .head.number = supervisor->layers, .body = str_from(place.layout)};
+    if (wire_send(control, &settings))
         children_tell(supervisor, ROLE_BROKER,
                       &(Message){.type = MSG_HELPER_STARTED, .head.number = id, .fds = {control}});
     return true;

@@ -40,6 +40,13 @@ static void claim_tokens(json_object *owners, const Tenant *tenant, const char *
     }
 }
 
+/* These places lie outside every quota, and their helpers run as whoever owns them. */
+static void refuse_own_places(json_object *document, const char *path)
+{
+    if (json_object_object_get(document, KEY_FS_ROOT) || json_object_object_get(document, KEY_SQLITE_DB))
+        fatal("%s: " KEY_FS_ROOT " and " KEY_SQLITE_DB " cannot be used with --tenants", path);
+}
+
 static void load_tenant(Config *config, json_object *owners, const char *folder, const char *name)
 {
     AUTO_FREE char *path = text_format("%s/%s.json", folder, name);
@@ -48,6 +55,7 @@ static void load_tenant(Config *config, json_object *owners, const char *folder,
     json_object *document =
         document_set(json_object_object_get(config->settings, "tenants"), name, config_file_read(path));
     CLEANUP(tenant_free) Tenant tenant = tenant_new(name);
+    refuse_own_places(document, path);
     config_secrets_take(config, document, path, name);
     config_tools_read(document, path);
     config_file_apply(&tenant, document, path);
@@ -74,6 +82,9 @@ void config_tenants_load(Config *config, const char *folder)
     int count = scandir(folder, &entries, is_tenant_file, compare_stems);
     if (count < 0)
         fatal("--tenants: cannot read %s: %s", folder, strerror(errno));
+    json_object *for_all = json_object_object_get(config->settings, "configs");
+    for (size_t i = 0; i < json_object_array_length(for_all); i++)
+        refuse_own_places(json_object_array_get_idx(for_all, i), "--config");
     for (int i = 0; i < count; i++) {
         *strrchr(entries[i]->d_name, '.') = '\0';
         load_tenant(config, owners, folder, entries[i]->d_name);

@@ -41,9 +41,12 @@ CallStatus cache_delete(const Operation *operation)
 {
     Database *database = operation->database;
     bool found = database_query(
-        database, "DELETE FROM cache WHERE tenant = $1 AND namespace = $2 AND key = $3 RETURNING bytes",
+        database,
+        "DELETE FROM cache WHERE tenant = $1 AND namespace = $2 AND key = $3 RETURNING bytes, expires_ms",
         FIELDS(operation->tenant, operation->fields[NAMESPACE], operation->fields[KEY]));
+    bool was_live =
+        found && (database_is_null(database, 1) || database_number(database, 1) > operation->now_ms);
     if (found)
         usage_refund(operation, database_number(database, 0));
-    return operation_answer(operation, CALL_OK, found ? "true" : "false");
+    return operation_answer(operation, CALL_OK, was_live ? "true" : "false");
 }

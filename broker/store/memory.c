@@ -8,7 +8,7 @@
 #include "lib/json.h"
 #include "lib/timestamp.h"
 
-enum { SCANNED_MAX = 200000, PRUNED_AT_ONCE_MAX = 20000, ENTRY_OVERHEAD_BYTES = 64 };
+enum { SCANNED_MAX = 200000, PAGE_ROWS = 500, ENTRY_OVERHEAD_BYTES = 64 };
 
 typedef struct {
     bool exists, is_live;
@@ -101,6 +101,9 @@ CallStatus memory_append(const Operation *operation)
     Record record = find(operation);
     if (!record.is_live)
         return replace(operation, record) ? answer_written(operation, "") : CALL_OVER_QUOTA;
+    if (record.entries == ABSENT)
+        return operation_answer(operation, CALL_FAILED,
+                                "memory.append requires existing payload with 'entries' list");
     Field position = FIELD_NUMBER(record.position);
     bool has_metadata = !str_is(given[RECORD_METADATA].text, "null");
     int64_t more = (int64_t)given_items(operation).text.len + ENTRY_OVERHEAD_BYTES;
@@ -114,13 +117,12 @@ CallStatus memory_append(const Operation *operation)
                                 "the record would be larger than the limit of 16 MiB");
     if (!usage_charge(operation, more, given[RECORD_QUOTA].number))
         return CALL_OVER_QUOTA;
-    int64_t number = max_i64(record.entries, 0);
-    add_items(operation, record.position, number);
+    add_items(operation, record.position, record.entries);
     database_query(database,
                    "UPDATE records SET updated_ms = $2, bytes = bytes + $3, entries = $4, expires_ms = "
                    "COALESCE(NULLIF($5, -1) + created_ms, expires_ms) WHERE position = $1",
                    FIELDS(position, FIELD_NUMBER(operation->now_ms), FIELD_NUMBER(more),
-                          FIELD_NUMBER(number + 1), given[RECORD_TTL_MS]));
+                          FIELD_NUMBER(record.entries + 1), given[RECORD_TTL_MS]));
     if (has_metadata)
         database_query(database,
                        "UPDATE records SET metadata = $2, source = $3, tags = $4, valid_at_ms = NULLIF($5, "
@@ -205,6 +207,7 @@ CallStatus memory_delete(const Operation *operation)
                                            : "{\"ok\":true,\"deleted\":false}");
 }
 
+/* A page at a time, since every tenant waits while this runs. The adapter asks again until none is left. */
 CallStatus memory_prune(const Operation *operation)
 {
     Database *database = operation->database;
@@ -213,18 +216,22 @@ CallStatus memory_prune(const Operation *operation)
                                    "SELECT position, bytes FROM records WHERE tenant = $1 AND expires_ms <= "
                                    "$2 AND ($3 = '' OR namespace = $3) LIMIT $4",
                                    FIELDS(operation->tenant, FIELD_NUMBER(operation->now_ms),
-                                          operation->fields[0], FIELD_NUMBER(PRUNED_AT_ONCE_MAX)));
+                                          operation->fields[0], FIELD_NUMBER(PAGE_ROWS)));
          row; row = database_next(database))
         buf_add_bytes(
             &expired,
             &(Record){.position = database_number(database, 0), .bytes = database_number(database, 1)},
             sizeof(Record));
-    size_t count = expired.len / sizeof(Record);
-    for (size_t i = 0; i < count; i++) {
-        erase(operation, ((Record *)expired.ptr)[i]);
-        usage_refund(operation, ((Record *)expired.ptr)[i].bytes);
+    const Record *records = (const Record *)expired.ptr;
+    size_t count = 0;
+    int64_t bytes = 0;
+    for (; count < expired.len / sizeof *records && bytes < (int64_t)CALL_MAX_BYTES; count++) {
+        erase(operation, records[count]);
+        bytes += records[count].bytes;
     }
-    buf_printf(operation->reply, "{\"ok\":true,\"pruned\":%zu}", count);
+    if (count)
+        usage_refund(operation, bytes);
+    buf_printf(operation->reply, "%zu", count);
     return CALL_OK;
 }
 
@@ -253,15 +260,20 @@ static bool has_lines(Str lines, Str wanted, bool all)
     return holds;
 }
 
+enum { VALID_AT = AFTER_SUMMARY, SOURCE, TAGS };
+
+static bool has_id_prefix(const Operation *operation)
+{
+    Str prefix = operation->fields[LIST_ID_PREFIX].text;
+    return str_equal(str_slice(database_text(operation->database, ID), 0, prefix.len), prefix);
+}
+
 static bool passes_filters(const Operation *operation)
 {
-    enum { VALID_AT = AFTER_SUMMARY, SOURCE, TAGS };
     Database *database = operation->database;
     const Field *filters = operation->fields;
     return (database_is_null(database, EXPIRES) || database_number(database, EXPIRES) > operation->now_ms) &&
-           str_equal(str_slice(database_text(database, ID), 0, filters[LIST_ID_PREFIX].text.len),
-                     filters[LIST_ID_PREFIX].text) &&
-           is_within(database, CREATED, &filters[LIST_CREATED_FROM]) &&
+           has_id_prefix(operation) && is_within(database, CREATED, &filters[LIST_CREATED_FROM]) &&
            is_within(database, UPDATED, &filters[LIST_UPDATED_FROM]) &&
            is_within(database, VALID_AT, &filters[LIST_VALID_FROM]) &&
            has_lines(database_text(database, SOURCE), filters[LIST_SOURCE].text, true) &&
@@ -269,29 +281,76 @@ static bool passes_filters(const Operation *operation)
            has_lines(database_text(database, TAGS), filters[LIST_TAGS_ANY].text, false);
 }
 
-static bool begin_listing(const Operation *operation)
+/* A walk over a namespace's records in order, which fetches a page at a time. */
+typedef struct {
+    Buf kind, id; /* Where the next page starts. */
+    int rows_left;
+} Scan;
+
+static void scan_free(Scan *scan)
 {
-#define LISTING                                                                                              \
-    "SELECT " SUMMARY_COLUMNS ", valid_at_ms, source, tags FROM records WHERE tenant = $1 AND namespace = "  \
-                              "$2 "
-    const Field *filters = operation->fields;
-    if (filters[LIST_KIND].text.len == 0)
-        return database_query(operation->database, LISTING "ORDER BY kind, id",
-                              FIELDS(operation->tenant, filters[LIST_NAMESPACE]));
-    return database_query(
-        operation->database, LISTING "AND kind = $3 AND id >= $4 AND id <= $4 || '\U0010FFFF' ORDER BY id",
-        FIELDS(operation->tenant, filters[LIST_NAMESPACE], filters[LIST_KIND], filters[LIST_ID_PREFIX]));
+    buf_free(&scan->kind);
+    buf_free(&scan->id);
+}
+
+static void scan_seek(Scan *scan, Str kind, Str id)
+{
+    scan->kind.len = scan->id.len = 0;
+    buf_add(&scan->kind, kind);
+    buf_add(&scan->id, id);
+}
+
+static bool scan_next(const Operation *operation, Scan *scan)
+{
+    Database *database = operation->database;
+    if (scan->rows_left == 0) {
+        scan->rows_left = PAGE_ROWS;
+        if (!database_query(
+                database,
+                "SELECT " SUMMARY_COLUMNS ", valid_at_ms, source, tags FROM records WHERE tenant = $1 "
+                "AND namespace = $2 AND (kind, id) >= ($3, $4) ORDER BY kind, id LIMIT $5",
+                FIELDS(operation->tenant, operation->fields[LIST_NAMESPACE], FIELD_TEXT(buf_str(&scan->kind)),
+                       FIELD_TEXT(buf_str(&scan->id)), FIELD_NUMBER(PAGE_ROWS))))
+            return false;
+    } else if (!database_next(database)) {
+        return false;
+    }
+    if (--scan->rows_left == 0) {
+        scan_seek(scan, database_text(database, KIND), database_text(database, ID));
+        buf_add_char(&scan->id, '\1'); /* No id has a control character, so none lies between. */
+    }
+    Str kind = operation->fields[LIST_KIND].text;
+    return kind.len == 0 || (str_equal(database_text(database, KIND), kind) && has_id_prefix(operation));
+}
+
+/* In rows: what it takes to read this one, and to compare each of its tags with each that is asked for. */
+static int64_t cost_of_row(const Operation *operation, size_t wanted_tags)
+{
+    return 1 + (int64_t)((database_text(operation->database, TAGS).len * (4 + wanted_tags) +
+                          database_text(operation->database, SOURCE).len) /
+                         512);
+}
+
+static size_t count_lines(Str lines)
+{
+    size_t count = 0;
+    for (; lines.len; count++)
+        str_cut(&lines, '\n');
+    return count;
 }
 
 /* Every tenant waits while this runs, so a scan has an end. */
 CallStatus memory_list(const Operation *operation)
 {
-    int64_t to_skip = operation->fields[LIST_OFFSET].number;
-    int64_t wanted = operation->fields[LIST_LIMIT].number;
+    const Field *filters = operation->fields;
+    int64_t to_skip = filters[LIST_OFFSET].number;
     int64_t scanned = 0;
+    size_t wanted_tags = count_lines(filters[LIST_TAGS_ANY].text) + count_lines(filters[LIST_TAGS_ALL].text);
+    CLEANUP(scan_free) Scan scan = {0};
+    scan_seek(&scan, filters[LIST_KIND].text, filters[LIST_ID_PREFIX].text);
     buf_add_c(operation->reply, "{\"items\":[");
-    for (bool row = begin_listing(operation); row && wanted > 0; row = database_next(operation->database)) {
-        scanned += 1 + (int64_t)database_text(operation->database, AFTER_SUMMARY + 2).len / 64;
+    for (int64_t wanted = filters[LIST_LIMIT].number; wanted > 0 && scan_next(operation, &scan);) {
+        scanned += cost_of_row(operation, wanted_tags);
         if (scanned > SCANNED_MAX || operation->reply->len > CALL_MAX_BYTES) {
             operation->reply->len = 0;
             return operation_answer(operation, CALL_FAILED,

@@ -1,0 +1,57 @@
+# What the tests of cache, memory, sqlite and fs share. Loaded after helpers.
+# shellcheck disable=SC2034 # The variables set here are read by helpers.bash.
+
+teardown() {
+    stop_all
+    assert_no_sanitizer_report && { [[ $WORK == "$BATS_TEST_TMPDIR" ]] || rm -rf "$WORK"; }
+}
+
+# An ordinary user cannot reach the build tree everywhere, so it gets a copy.
+as_ordinary_user() {
+    ((EUID == 0)) || skip "already an ordinary user"
+    umask 022
+    WORK=$(mktemp -d)
+    cp -r "$BUILD/bin" "$BUILD/libexec" "$WORK"
+    chown -R 65534:65534 "$WORK"
+    SUPERVISOR=$WORK/bin/ainl-supervisor
+    LAUNCHER=(setpriv --reuid 65534 --regid 65534 --clear-groups)
+}
+
+# start_tenants [FLAG]...: serves ann and bob, and goes on as ann.
+start_tenants() {
+    add_tenant ann
+    add_tenant bob
+    as ann
+    start_with_tenants "$@"
+}
+
+helpers() {
+    pgrep -P "$SERVICE_PID" -x ainl-helper
+}
+
+has_no_helpers() {
+    ! helpers >/dev/null
+}
+
+# plant COMMAND...: runs it in ann's folder, and leaves what it makes to the folder's owner.
+plant() {
+    local folder=$WORK/state/tenants/ann
+    (cd "$folder" && "$@" && chown -hR --reference=. .)
+}
+
+# calls: makes the calls that are listed on stdin, and checks each. FIELDS adds to every request. A line is
+#   adapter.VERB [arguments] => JSON     the result; or
+#   adapter.VERB [arguments] !! text     part of the adapter's error
+calls() {
+    python3 -BS "$ROOT/tests/mocks/calls.py" "${URL#http://}" "${TOKEN:-}" "${FIELDS:-{\}}"
+}
+
+# The same, as bob.
+bobs_calls() {
+    TOKEN=token-of-bob calls
+}
+
+# passes LINE: one line of `calls`, quietly, for `eventually`.
+passes() {
+    calls <<<"$1" >/dev/null 2>&1
+}
