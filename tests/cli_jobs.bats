@@ -13,8 +13,8 @@ ask() {
 
 # Submits a job that sleeps, and sets JOB.
 submit_slow() {
-    save slow.ainl 'L1: R core.SLEEP ms ->x J "woke"'
-    ask 0 job submit slow.ainl --frame-json "{\"ms\": ${1:-20000}}"
+    save slow.ainl 'L1: R core.SLEEP 20000 ->x J "woke"'
+    ask 0 job submit slow.ainl
     JOB=$output
 }
 
@@ -102,8 +102,8 @@ submit_slow() {
     third=$(jq -r '.jobs[2].job_id' <<<"$output")
     ask 0 job list --limit 2
     [[ ${#lines[@]} == 3 && ${lines[0]} == 'JOB   '* && ${lines[1]} == "$JOB  "* ]]
-    said "--from $third"
-    ask 0 job list --from "$third" --json
+    said 'for older jobs, add --from '
+    ask 0 job list --from "${stderr##* }" --json
     expect '[(.jobs | length), .jobs[0].job_id]' "[3, \"$third\"]"
     ask 0 job cancel "$JOB"
     ask 0 job list --status cancelled --json

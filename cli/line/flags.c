@@ -191,7 +191,7 @@ const Flag flags[FLAG_COUNT] = {
     [FLAG_STATUS] = {{"status", "queued|running|done|succeeded|failed|cancelled|interrupted", "only these jobs"},
         FLAGS_OWN, is_choice},
     [FLAG_LIMIT] = {{"limit", "N", "how many to list (default: 100)"}, FLAGS_OWN, is_positive},
-    [FLAG_FROM] = {{"from", "ID", "start at this job"}, FLAGS_OWN, is_filled},
+    [FLAG_FROM] = {{"from", "CURSOR", "go on where an earlier list stopped"}, FLAGS_OWN, is_filled},
     [FLAG_ALL] = {{"all", NULL, "list every one"}},
 
     [FLAG_TENANTS] = {{"tenants", "DIR", "(default: " DEFAULT_TENANTS ")"}, FLAGS_OWN, is_filled},
