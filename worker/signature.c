@@ -180,7 +180,7 @@ const Shape *signature_only_field(const Shape *shape)
 typedef struct {
     Arena *arena;
     const ShapeAccess *access;
-    Violations *violations;
+    Misfits *misfits;
 } Checker;
 
 /* A step from the result towards the value in hand. */
@@ -205,15 +205,15 @@ static void path_write(Buf *out, const Path *path)
         buf_printf(out, "%zu", path->count);
 }
 
-static void report(const Path *path, ViolationKind kind)
+static void report(const Path *path, MisfitKind kind)
 {
-    Violations *all = path->checker->violations;
+    Misfits *all = path->checker->misfits;
     AUTO_BUF Buf text = {.budget = path->checker->arena->budget};
-    if (all->count == VIOLATIONS_MAX)
+    if (all->count == MISFITS_MAX)
         return;
     path_write(&text, path);
     all->at[all->count++] =
-        (Violation){kind, arena_copy(path->checker->arena, buf_str(&text)), path->shape->spelling};
+        (Misfit){kind, arena_copy(path->checker->arena, buf_str(&text)), path->shape->spelling};
 }
 
 static void charge(const Path *path, size_t units)
@@ -237,7 +237,7 @@ static void visit_entry(void *state, Str key, const void *value)
     if (!same_name(key, path->shape->name))
         return;
     if (path->count++)
-        report(path, VIOLATION_AMBIGUOUS);
+        report(path, MISFIT_AMBIGUOUS);
     else
         check(path, value);
 }
@@ -265,7 +265,7 @@ static void check(const Path *path, const void *value)
     const Shape *shape = path->shape;
     charge(path, 1);
     if (!admits(path, value))
-        report(path, !path->parent && shape->admits & FITS_MAP ? VIOLATION_NOT_OBJECT : VIOLATION_MISMATCH);
+        report(path, !path->parent && shape->admits & FITS_MAP ? MISFIT_NOT_OBJECT : MISFIT_MISMATCH);
     if (!(access->kind(value) & shape->admits & (FITS_LIST | FITS_MAP)))
         return;
     if (shape->item)
@@ -275,31 +275,31 @@ static void check(const Path *path, const void *value)
         charge(path, 1);
         access->each(value, visit_entry, &inner);
         if (inner.count == 0 && !field->optional)
-            report(&inner, VIOLATION_MISSING);
+            report(&inner, MISFIT_MISSING);
     }
 }
 
 bool signature_check(Arena *arena, const Shape *shape, const ShapeAccess *access, const void *value,
-                     Violations *violations)
+                     Misfits *misfits)
 {
-    violations->count = 0;
-    check(&(Path){.checker = &(Checker){arena, access, violations}, .shape = shape}, value);
-    return violations->count == 0;
+    misfits->count = 0;
+    check(&(Path){.checker = &(Checker){arena, access, misfits}, .shape = shape}, value);
+    return misfits->count == 0;
 }
 
-void violation_write(Buf *out, const Violation *violation)
+void misfit_write(Buf *out, const Misfit *misfit)
 {
-    if (violation->kind == VIOLATION_NOT_OBJECT)
+    if (misfit->kind == MISFIT_NOT_OBJECT)
         buf_add_c(out, "result is not an object");
-    else if (violation->kind == VIOLATION_MISSING)
-        buf_printf(out, "missing field '%.*s'", STR_ARG(violation->path));
-    else if (violation->kind == VIOLATION_AMBIGUOUS)
-        buf_printf(out, "field '%.*s' is matched by two keys", STR_ARG(violation->path));
-    else if (violation->path.len)
-        buf_printf(out, "field '%.*s' type mismatch: expected %.*s", STR_ARG(violation->path),
-                   STR_ARG(violation->expected));
+    else if (misfit->kind == MISFIT_MISSING)
+        buf_printf(out, "missing field '%.*s'", STR_ARG(misfit->path));
+    else if (misfit->kind == MISFIT_AMBIGUOUS)
+        buf_printf(out, "field '%.*s' is matched by two keys", STR_ARG(misfit->path));
+    else if (misfit->path.len)
+        buf_printf(out, "field '%.*s' type mismatch: expected %.*s", STR_ARG(misfit->path),
+                   STR_ARG(misfit->expected));
     else
-        buf_printf(out, "result type mismatch: expected %.*s", STR_ARG(violation->expected));
+        buf_printf(out, "result type mismatch: expected %.*s", STR_ARG(misfit->expected));
 }
 
 static unsigned json_kind(const void *value)

@@ -6,7 +6,7 @@
 #include "lib/error.h"
 #include "lib/value.h"
 
-enum { SIGNATURE_MAX_BYTES = 8192, SIGNATURE_DEPTH_MAX = 32, VIOLATIONS_MAX = 20 };
+enum { SIGNATURE_MAX_BYTES = 8192, SIGNATURE_DEPTH_MAX = 32, MISFITS_MAX = 20 };
 
 typedef enum {
     SIGNATURE_STRICT,
@@ -66,26 +66,26 @@ typedef struct {
 extern const ShapeAccess shape_access_json;
 
 typedef enum {
-    VIOLATION_NOT_OBJECT, /* The whole result should have been a map. */
-    VIOLATION_MISSING,
-    VIOLATION_MISMATCH,
-    VIOLATION_AMBIGUOUS, /* Two keys match the field, such as "a-b" and "a_b". */
-} ViolationKind;
+    MISFIT_NOT_OBJECT, /* The whole result should have been a map. */
+    MISFIT_MISSING,
+    MISFIT_MISMATCH,
+    MISFIT_AMBIGUOUS, /* Two keys match the field, such as "a-b" and "a_b". */
+} MisfitKind;
 
 typedef struct {
-    ViolationKind kind;
+    MisfitKind kind;
     Str path;     /* "2.email". Empty for the whole result. */
     Str expected; /* A Shape's spelling. */
-} Violation;
+} Misfit;
 
 typedef struct {
     size_t count;
-    Violation at[VIOLATIONS_MAX]; /* The first ones. */
-} Violations;
+    Misfit at[MISFITS_MAX]; /* The first ones. */
+} Misfits;
 
 /* Whether `value` fits. The paths are kept in `arena`, whose budget is charged for the work. */
 MUST_USE bool signature_check(Arena *arena, const Shape *shape, const ShapeAccess *access, const void *value,
-                              Violations *violations);
+                              Misfits *misfits);
 
 /* Appends "missing field 'total'", "field 'total' type mismatch: expected float" and the like. */
-void violation_write(Buf *out, const Violation *violation);
+void misfit_write(Buf *out, const Misfit *misfit);
