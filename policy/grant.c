@@ -159,8 +159,10 @@ bool grant_admits(const Grant *grant, Use use, Error *err)
                          "adapter not registered: %.*s (ainl-supervisor does not provide it)",
                          STR_ARG(use.adapter));
     if (!(grant->enabled & catalog_bit(adapter)))
-        return error_set(err, ERR_ADAPTER, "adapter not registered: %s (%s)", adapter->name,
-                         adapter->opt_in ? "the operator turns it on with --enable-adapter"
-                                         : "the request's adapters.enable leaves it out, or the service has nowhere to keep its data");
+        return error_set(
+            err, ERR_ADAPTER, "adapter not registered: %s (%s)", adapter->name,
+            adapter->opt_in
+                ? "the operator turns it on with --enable-adapter"
+                : "the request's adapters.enable leaves it out, or the service has nowhere to keep its data");
     return true;
 }
