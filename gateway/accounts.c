@@ -12,7 +12,18 @@ enum { ACCOUNTS_MAX = 2 * TENANTS_MAX };
 
 #define ACCOUNT_BUFFERS_MAX_BYTES (256 * MIB)
 
-static Buf context_of(const Tenant *tenant)
+/* The adapters whose every call would fail, for lack of a store or a setting. */
+static void list_unusable(json_object *context, const Gateway *gateway, const Tenant *tenant)
+{
+    AdapterSet unusable = (AdapterSet)json_object_get_int64(settings_get(&gateway->settings, "unconfigured"));
+    unusable |= hosts_empty(&tenant->hosts) ? catalog_bit_of(ADAPTER_HTTP) : 0;
+    unusable |= json_object_object_length(tenant->bridges) ? 0 : catalog_bit_of(ADAPTER_BRIDGE);
+    for (AdapterId id = 0; id < ADAPTER_PROVIDED_COUNT; id++)
+        if (unusable & catalog_bit_of(id))
+            document_append_text(context, "unusable", str_from(catalog_at(id)->name));
+}
+
+static Buf context_of(const Gateway *gateway, const Tenant *tenant)
 {
     AUTO_JSON json_object *context = document_new();
     document_set(context, "env", json_object_get(tenant->env));
@@ -21,6 +32,7 @@ static Buf context_of(const Tenant *tenant)
         (void)tool;
         document_append_text(context, "tools", str_from(name));
     }
+    list_unusable(context, gateway, tenant);
     Buf text = {0};
     buf_add(&text, document_text(context));
     return text;
@@ -78,7 +90,7 @@ static void take_on(Gateway *gateway, const Tenant *tenant)
     account->is_retired = false;
     account->may_have_jobs = true;
     buf_free(&account->context);
-    account->context = context_of(tenant);
+    account->context = context_of(gateway, tenant);
     const Str *digests = (const Str *)tenant->token_digests.ptr;
     for (size_t i = 0; i < tenant->token_digests.len / sizeof *digests; i++)
         document_set_int(gateway->token_owners, digests[i].ptr, account - gateway->accounts);

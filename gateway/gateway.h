@@ -35,7 +35,7 @@ typedef struct Account {
     const Tenant *tenant;
     bool is_retired; /* A reload has removed its tenant. `tenant` is then our own, and grants nothing. */
     Series *series;
-    Buf context; /* What each of its workers is told: {"env": …, "tools": […]}. */
+    Buf context; /* What each of its workers is told: its env, tools and unusable adapters, as JSON. */
     Budget buffers;
     Lane lanes[RUN_DEPTH_MAX + 1];
     int64_t long_runs; /* Those that the supervisor is watching. */

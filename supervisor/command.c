@@ -46,7 +46,7 @@ static bool open_pipes(Pipes *pipes, const Identity *identity, Error *err)
             return error_from_errno(err, "make a pipe");
         pipes->theirs[i] = ends[i != STDIN_FILENO];
         pipes->ours[i] = ends[i == STDIN_FILENO];
-        if (identity->layers & LAYER_UIDS && fchown(ends[0], identity->uid, identity->uid) < 0)
+        if (identity->layers & LAYER_UIDS && fchown(ends[0], identity->uid, identity->gid) < 0)
             return error_from_errno(err, "hand over a pipe");
     }
     return true;

@@ -56,7 +56,7 @@ int launch_open_folder(const char *state_dir, const char *name, const Identity *
     if (!folder_make(path, err))
         return -1;
     AUTO_CLOSE int folder = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    if (folder < 0 || (identity->layers & LAYER_UIDS && fchown(folder, identity->uid, identity->uid) < 0)) {
+    if (folder < 0 || (identity->layers & LAYER_UIDS && fchown(folder, identity->uid, identity->gid) < 0)) {
         error_from_errno(err, "use %s", path);
         return -1;
     }

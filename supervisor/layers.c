@@ -59,7 +59,8 @@ unsigned layers_probe(const Config *config)
     unsigned layers = 0;
     static const unsigned best_first[] = {LAYER_UIDS | LAYER_NAMESPACES, LAYER_UIDS, LAYER_NAMESPACES};
     for (size_t i = 0; !layers && i < COUNT_OF(best_first); i++)
-        layers = works((Identity){.layers = best_first[i], .uid = config->first_uid}) ? best_first[i] : 0;
+        layers =
+            works((Identity){best_first[i], config->first_uid, config->first_uid, false}) ? best_first[i] : 0;
     if (layers & LAYER_UIDS)
         require_unused_uids(config->first_uid);
     layers |= confine_has_landlock() ? LAYER_LANDLOCK : 0;

@@ -25,6 +25,7 @@ static bool open_as_owner(Place *place, const char *path, Error *err)
     if (place->folder < 0 || fstat(place->folder, &folder) < 0)
         return error_from_errno(err, "use %s", path);
     place->identity.uid = folder.st_uid;
+    place->identity.gid = folder.st_gid;
     return true;
 }
 

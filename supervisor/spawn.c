@@ -26,7 +26,7 @@ static bool map_ids(pid_t pid, const Identity *identity)
 {
     bool own = identity->layers & LAYER_UIDS;
     uid_t uid = own ? identity->uid : geteuid();
-    gid_t gid = own ? identity->uid : getegid();
+    gid_t gid = own ? identity->gid : getegid();
     AUTO_FREE char *uids = text_format("%u %u 1", uid, uid);
     AUTO_FREE char *gids = text_format("%u %u 1", gid, gid);
     return (own || write_proc(pid, "setgroups", "deny")) && write_proc(pid, "uid_map", uids) &&
@@ -39,8 +39,9 @@ static bool become(const Identity *identity, int parent, Error *err)
     if (read(parent, &byte, 1) != 1)
         _exit(1);
     uid_t id = identity->uid;
+    gid_t group = identity->gid;
     if (identity->layers & LAYER_UIDS &&
-        (setgroups(0, NULL) < 0 || setresgid(id, id, id) < 0 || setresuid(id, id, id) < 0))
+        (setgroups(0, NULL) < 0 || setresgid(group, group, group) < 0 || setresuid(id, id, id) < 0))
         return error_from_errno(err, "become uid %u", id);
     /* A change of uid clears the death signal, so it is set last. The write fails if it was set too late. */
     if (setsid() < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || send(parent, &byte, 1, MSG_NOSIGNAL) != 1)

@@ -6,8 +6,9 @@
 #include <sys/types.h>
 
 typedef struct {
-    unsigned layers;     /* Which of LAYER_UIDS and LAYER_NAMESPACES to apply. */
-    uid_t uid;           /* Also the gid. */
+    unsigned layers; /* Which of LAYER_UIDS and LAYER_NAMESPACES to apply. */
+    uid_t uid;
+    gid_t gid;
     bool shares_network; /* Else it gets a network namespace with nothing in it. */
 } Identity;
 

@@ -60,6 +60,7 @@ struct Supervisor {
 static inline Identity supervisor_identity(const Supervisor *supervisor, unsigned offset)
 {
     return (Identity){supervisor->layers, supervisor->config.first_uid + offset,
+                      supervisor->config.first_uid + offset,
                       .shares_network = offset == ROLE_BROKER || offset == UID_OF_COMMAND ||
                                         (offset == ROLE_STORE && supervisor->config.has_shared_store)};
 }

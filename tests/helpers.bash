@@ -15,7 +15,18 @@ setup() {
 
 teardown() {
     stop_all
-    assert_no_sanitizer_report
+    assert_no_sanitizer_report && { [[ $WORK == "$BATS_TEST_TMPDIR" ]] || rm -rf "$WORK"; }
+}
+
+# An ordinary user cannot reach the build tree everywhere, so it gets a copy.
+as_ordinary_user() {
+    ((EUID == 0)) || skip "already an ordinary user"
+    umask 022
+    WORK=$(mktemp -d)
+    cp -r "$BUILD/bin" "$BUILD/libexec" "$WORK"
+    chown -R 65534:65534 "$WORK"
+    SUPERVISOR=$WORK/bin/ainl-supervisor
+    LAUNCHER=(setpriv --reuid 65534 --regid 65534 --clear-groups)
 }
 
 stop_all() {

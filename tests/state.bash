@@ -1,22 +1,6 @@
 # What the tests of cache, memory, sqlite and fs share. Loaded after helpers.
 # shellcheck disable=SC2034 # The variables set here are read by helpers.bash.
 
-teardown() {
-    stop_all
-    assert_no_sanitizer_report && { [[ $WORK == "$BATS_TEST_TMPDIR" ]] || rm -rf "$WORK"; }
-}
-
-# An ordinary user cannot reach the build tree everywhere, so it gets a copy.
-as_ordinary_user() {
-    ((EUID == 0)) || skip "already an ordinary user"
-    umask 022
-    WORK=$(mktemp -d)
-    cp -r "$BUILD/bin" "$BUILD/libexec" "$WORK"
-    chown -R 65534:65534 "$WORK"
-    SUPERVISOR=$WORK/bin/ainl-supervisor
-    LAUNCHER=(setpriv --reuid 65534 --regid 65534 --clear-groups)
-}
-
 # start_tenants [FLAG]...: serves ann and bob, and goes on as ann.
 start_tenants() {
     add_tenant ann

@@ -26,22 +26,6 @@ can_use_queue() {
     expect_out 0 2>/dev/null
 }
 
-# An ordinary user cannot reach the build tree everywhere, so it gets a copy.
-become_ordinary_user() {
-    ((EUID == 0)) || skip "already an ordinary user"
-    WORK=$(mktemp -d)
-    cp -r "$BUILD/bin" "$BUILD/libexec" "$WORK"
-    chown -R 65534:65534 "$WORK"
-    SUPERVISOR=$WORK/bin/ainl-supervisor
-    LAUNCHER=(setpriv --reuid 65534 --regid 65534 --clear-groups)
-}
-
-teardown() {
-    stop_all
-    assert_no_sanitizer_report
-    [[ $WORK == "$BATS_TEST_TMPDIR" ]] || rm -rf "$WORK"
-}
-
 @test "every child has a seccomp filter, no capabilities and no new privileges; a worker has a second filter" {
     start_service
     eventually has_workers
@@ -168,7 +152,7 @@ leaves_no_orphan() {
 }
 
 @test "as an ordinary user it runs with the layers it can have, says which it lacks, and leaves no orphan" {
-    become_ordinary_user
+    as_ordinary_user
     start_service
     grep -q '"event":"layer_missing","layer":"uids"' "$LOG"
     leaves_no_orphan
@@ -199,5 +183,5 @@ leaves_no_orphan() {
     is_sanitized && skip "the sanitizer build is not installed"
     make -s -C "$ROOT" install BUILD="$(realpath --relative-base="$ROOT" "$BUILD")" DESTDIR="$WORK/root" PREFIX=/usr
     echo 'L1: J 5' >"$WORK/five.ainl"
-    expect_equal "$("$WORK/root/usr/bin/ainl" run "$WORK/five.ainl" --state-dir "$WORK/state")" 5
+    expect_equal "$("$WORK/root/usr/bin/ainl" run "$WORK/five.ainl" --state-dir "$WORK/state" --json | jq .result)" 5
 }
