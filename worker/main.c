@@ -1,5 +1,6 @@
 /* ainl-zygote: the fork server, and in each fork one worker. */
 #include "worker/capabilities.h"
+#include "worker/ptc/serve.h"
 #include "worker/request.h"
 #include "worker/zygote.h"
 
@@ -7,6 +8,8 @@ static void serve(Host *host, Buf *body)
 {
     if (host->kind == REQUEST_CAPABILITIES)
         capabilities_serve(host);
+    if (host->kind == REQUEST_PTC)
+        ptc_serve(host, body);
     request_serve(host, body);
 }
 

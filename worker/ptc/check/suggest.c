@@ -1,0 +1,103 @@
+/* Guessing what an unknown name was meant to be. Runs once, as a tenant's program fails. */
+#include "worker/ptc/check/suggest.h"
+
+#include "worker/ptc/builtins/library.h"
+
+enum { COMPARED_MAX_BYTES = 40, TOOLS_LISTED_MAX_BYTES = 2000 };
+
+/* Clojure that this language leaves out. Each name stands between spaces. */
+static const struct {
+    const char *names, *advice;
+} absent[] = {
+    {" atom swap! reset! deref volatile! vswap! set! while transient ",
+     "nothing can be changed in place: carry the state through reduce, or loop and recur"},
+    {" try catch finally throw ex-info assert ",
+     "nothing can be caught: test the value first, and stop with (fail reason)"},
+    {" ns require use import ", "leave it out: str/, set/ and walk/ names work without it"},
+    {" defmacro eval read-string ",
+     "there are no macros and no eval: use functions, and json/parse-string for text"},
+    {" slurp spit read-line ", "there is no I/O: read data/name, and call (tool/name {...})"},
+    {" rand rand-int rand-nth shuffle ", "there is no randomness: pick by index or by a sort key"},
+    {" lazy-seq transduce sequence eduction ", "sequences are eager: chain map and filter with ->>"},
+    {" data ctx context ", "read one key of the context as data/name"},
+};
+
+typedef struct {
+    Str unknown, best;
+    size_t distance;
+} Guess;
+
+static size_t edit_distance(Str a, Str b)
+{
+    size_t row[COMPARED_MAX_BYTES + 1];
+    if (a.len > COMPARED_MAX_BYTES || b.len > COMPARED_MAX_BYTES)
+        return SIZE_MAX;
+    for (size_t j = 0; j <= b.len; j++)
+        row[j] = j;
+    for (size_t i = 0; i < a.len; i++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 0; j < b.len; j++) {
+            size_t replaced = diagonal + (a.ptr[i] != b.ptr[j]);
+            diagonal = row[j + 1];
+            row[j + 1] = min_size(replaced, min_size(row[j], diagonal) + 1);
+        }
+    }
+    return row[b.len];
+}
+
+static void consider(Guess *guess, Str name)
+{
+    size_t distance = edit_distance(guess->unknown, name);
+    if (distance < guess->distance)
+        *guess = (Guess){guess->unknown, name, distance};
+}
+
+static Str nearest_name(Checker *checker, Str unknown)
+{
+    Guess guess = {.unknown = unknown, .distance = 1 + min_size((unknown.len + 1) / 3, 3)};
+    TreeWalk walk;
+    for (const Local *local = checker->locals; local; local = local->earlier)
+        consider(&guess, local->name);
+    tree_walk(&walk, checker->lisp->roots.names);
+    for (const Pair *pair; (pair = tree_next(&walk));)
+        if (pair->value.integer % 2)
+            consider(&guess, term_str(pair->key));
+    for (size_t i = 0; library_usage(i); i++)
+        consider(&guess, str_from(library_usage(i)->name));
+    return guess.best;
+}
+
+static const char *kept(Lisp *lisp, const Buf *hint)
+{
+    return hint->len ? arena_copy(&lisp->arena, buf_str(hint)).ptr : NULL;
+}
+
+const char *suggest_name(Checker *checker, Str unknown)
+{
+    Lisp *lisp = checker->lisp;
+    AUTO_BUF Buf hint = {.budget = lisp->budget};
+    buf_printf(&hint, " %.*s ", STR_ARG(unknown));
+    for (size_t i = 0; i < COUNT_OF(absent); i++)
+        if (memmem(absent[i].names, strlen(absent[i].names), hint.ptr, hint.len))
+            return absent[i].advice;
+    hint.len = 0;
+    Term name = term_string(lisp, unknown);
+    Str nearest = nearest_name(checker, library_unprefixed(unknown));
+    if (tree_find_flexibly(lisp, lisp->roots.context, name))
+        buf_printf(&hint, "did you mean data/%.*s?", STR_ARG(unknown));
+    else if (tree_find_flexibly(lisp, lisp->roots.tools, name))
+        buf_printf(&hint, "did you mean tool/%.*s?", STR_ARG(unknown));
+    else if (nearest.len)
+        buf_printf(&hint, "did you mean %.*s?", STR_ARG(nearest));
+    return kept(lisp, &hint);
+}
+
+const char *suggest_tools(Lisp *lisp)
+{
+    AUTO_BUF Buf hint = {.budget = lisp->budget};
+    TreeWalk walk;
+    tree_walk(&walk, lisp->roots.tools);
+    for (const Pair *pair; hint.len < TOOLS_LISTED_MAX_BYTES && (pair = tree_next(&walk));)
+        buf_printf(&hint, "%s tool/%.*s", hint.len ? "," : "the tools are", STR_ARG(term_str(pair->key)));
+    return kept(lisp, &hint);
+}

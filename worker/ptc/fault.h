@@ -1,0 +1,100 @@
+/* How a program fails. None of these functions returns: see lisp.h. */
+#pragma once
+
+#include "lib/buf.h"
+#include "worker/ptc/data/term.h"
+
+#include <stdnoreturn.h>
+
+typedef enum {
+    FAULT_NONE,
+
+    /* Before anything runs. */
+    FAULT_REQUEST,
+    FAULT_PARSE,
+    FAULT_FORM,
+    FAULT_FORM_ARITY,
+    FAULT_DUPLICATE_KEY,
+    FAULT_PATTERN,
+    FAULT_UNBOUND,
+    FAULT_UNKNOWN_TOOL,
+    FAULT_METHOD,
+
+    /* While running. */
+    FAULT_TYPE,
+    FAULT_ARITHMETIC,
+    FAULT_BUILTIN_ARITY,
+    FAULT_FUNCTION_ARITY,
+    FAULT_NOT_CALLABLE,
+    FAULT_DESTRUCTURE,
+    FAULT_RUNTIME,
+    FAULT_TOOL_ARGUMENTS,
+    FAULT_TOOL,
+    FAULT_PMAP,
+    FAULT_PCALLS,
+    FAULT_JAVA_TYPE,
+    FAULT_JAVA_DOMAIN,
+    FAULT_FAIL,
+    FAULT_VALIDATION,
+
+    /* Limits. */
+    FAULT_TIMEOUT,
+    FAULT_MEMORY,
+    FAULT_STEPS,
+} FaultKind;
+
+/* Counted from 1, in characters. Zeros when a failure belongs to no part of the source. */
+typedef struct {
+    uint32_t line, column;
+} Place;
+
+typedef struct {
+    FaultKind kind;
+    Place place;
+    Str message, hint;
+    Term value; /* Of FAULT_FAIL. */
+} Fault;
+
+enum { MANY = UINT8_MAX, CONSTANT = UINT8_MAX - 1 };
+
+/* How a builtin or a special form is called. Checks, hints and `doc` all read this. */
+typedef struct {
+    char name[26];
+    uint8_t min, max;  /* Arguments. `max` may be MANY. Both are CONSTANT for a name that is not called. */
+    const char *forms; /* The arguments of each way to call it, between `|`. */
+    const char *help;
+} Usage;
+
+/* "type_error" and so on. */
+const char *fault_name(FaultKind kind);
+
+/* The hint shows the calls that `lisp->within` accepts, or gives the kind's usual advice. */
+PRINTF_LIKE(3, 4) noreturn void lisp_fail(Lisp *lisp, FaultKind kind, const char *format, ...);
+PRINTF_LIKE(4, 5)
+noreturn void lisp_fail_hinting(Lisp *lisp, FaultKind kind, const char *hint, const char *format, ...);
+
+/* `(fail reason)`. */
+noreturn void lisp_give_up(Lisp *lisp, Term reason);
+
+/* "expected WANTED, got VALUE", as a type error. */
+noreturn void lisp_expected(Lisp *lisp, const char *wanted, Term got);
+
+/* The start of the printed value, for a message. It lasts as long as the evaluator. */
+const char *fault_show(Lisp *lisp, Term term);
+
+/* Appends "(take n coll)", or several such between separators. */
+void usage_write(Buf *out, const Usage *usage, const char *separator);
+
+/* `lisp->within` was given a number of arguments that it does not take. */
+noreturn void usage_refuse(Lisp *lisp, FaultKind kind, size_t count);
+
+static inline bool usage_takes(const Usage *usage, size_t count)
+{
+    return count >= usage->min && (count <= usage->max || usage->max == MANY);
+}
+
+static inline bool usage_is(const Usage *usage, Str name)
+{
+    return name.len && name.len < sizeof usage->name && usage->name[0] == name.ptr[0] &&
+           !usage->name[name.len] && memcmp(usage->name, name.ptr, name.len) == 0;
+}
