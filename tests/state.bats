@@ -160,13 +160,29 @@ E
     [[ ! -e $WORK/state/tenants/ann/files/a/.ainl-incoming ]]
 }
 
+uses() {
+    request GET /usage
+    expect .storage_bytes "$1" 2>/dev/null
+}
+
+@test "after a write is cut short, the store learns the folder's size" {
+    start_tenants
+    calls <<<'sqlite.EXECUTE ["CREATE TABLE t (x)"] => "*"'
+    uses 12288
+    plant truncate -s 0 ledger
+    plant mkdir files files/unreported
+    FIELDS='{"adapters": {"sqlite": {"timeout_s": 0.05, "allow_write": true}}}' calls <<'E'
+sqlite.EXECUTE ["INSERT INTO t SELECT instr(hex(zeroblob(4000000)), hex(zeroblob(2000000)) || 'x')"] !! may or may not
+E
+    eventually uses 16384
+}
+
 @test "a full disk gives a clear error, loses nothing, and is recovered from" {
     ((EUID == 0)) && unshare -m true || skip "needs root, to mount a small disk"
     mkdir "$WORK/state"
-    # shellcheck disable=SC2016 # For the inner shell.
+    # shellcheck disable=SC2016,SC2034 # For the inner shell, and for start_service.
     LAUNCHER=(unshare -m sh -c 'mount -t tmpfs -o size=2m small "$0" && exec "$@"' "$WORK/state")
     start_tenants
-    LAUNCHER=()
     write_everything kept
     local big filler=/proc/$SERVICE_PID/root$WORK/state/filler
     big=\"$(printf 'x%.0s' {1..60000})\"

@@ -6,6 +6,11 @@ load state
 
 ENDLESS='WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n)'
 
+# change_database FILE SQL
+change_database() {
+    python3 -c 'import sqlite3, sys; sqlite3.connect(sys.argv[1]).executescript(sys.argv[2])' "$@"
+}
+
 @test "statements, parameters and results" {
     start_service
     calls <<'E'
@@ -33,6 +38,8 @@ sqlite.QUERY ["SELECT 1; SELECT 2"] !! one statement
 sqlite.QUERY ["SELECT 1\u0000; SELECT 2"] !! one statement
 sqlite.QUERY [5] !! one statement
 E
+    run_code "$(sed -n '/^L1:/,/J rows/p' "$ROOT/docs/state.md")"
+    expect_out '[{"page": "home", "n": 1}]'
     assert_no_trouble
 }
 
@@ -131,6 +138,16 @@ E
     [[ ! -e $WORK/chosen.db ]]
 }
 
+@test "allow_tables follows a schema that another connection has changed" {
+    start_with_config "{\"sqlite_db\": \"$WORK/own.db\"}"
+    calls <<'E'
+sqlite.EXECUTE ["CREATE TABLE open AS SELECT 1 AS x"] => "*"
+sqlite.EXECUTE ["CREATE TABLE shut AS SELECT 2 AS x"] => "*"
+E
+    change_database "$WORK/own.db" 'DROP TABLE open; CREATE VIEW open AS SELECT * FROM shut'
+    FIELDS='{"adapters": {"sqlite": {"allow_tables": ["open"]}}}' calls <<<'sqlite.QUERY ["SELECT * FROM open"] !! allowlist: shut'
+}
+
 @test "an endless or huge statement stops at its limit, and leaves nothing behind" {
     start_service
     calls <<<'sqlite.EXECUTE ["CREATE TABLE t (x)"] => {"...": 0}'
@@ -181,7 +198,7 @@ E
 
 @test "the operator's own database keeps its owner and its journal mode, and is no way to its neighbours" {
     mkdir "$WORK/own"
-    python3 -c 'import sqlite3, sys; sqlite3.connect(sys.argv[1]).executescript("CREATE TABLE t (x); INSERT INTO t VALUES (1)")' "$WORK/own/file:my.db"
+    change_database "$WORK/own/file:my.db" 'CREATE TABLE t (x); INSERT INTO t VALUES (1)'
     ln -s own/file:my.db "$WORK/link.db"
     start_with_config "{\"sqlite_db\": \"$WORK/link.db\", \"quota\": {\"storage_bytes\": 1}}"
     calls <<'E'
