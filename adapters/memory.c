@@ -153,6 +153,8 @@ static size_t read_listing(Form *form)
     form->fields[LIST_UPDATED_FROM].number = max_i64(form->fields[LIST_UPDATED_FROM].number, since_ms);
     form->fields[LIST_LIMIT] = FIELD_NUMBER(read_count(form, filters[LIST_LIMIT], INT64_MAX, "limit"));
     form->fields[LIST_OFFSET] = FIELD_NUMBER(read_count(form, filters[LIST_OFFSET], 0, "offset"));
+    fields_write(&form->call->kept, form->fields, LIST_FIELD_COUNT);
+    buf_add_c(&form->call->kept, "{\"items\":[");
     return LIST_FIELD_COUNT;
 }
 
@@ -161,7 +163,6 @@ static size_t read_pruning(Form *form)
     read_namespace(form, call_arg(form->call, 0), true);
     buf_add_bytes(&form->call->kept, &(int64_t){0}, sizeof(int64_t));
     buf_add(&form->call->kept, form->fields[RECORD_NAMESPACE].text);
-    require(form, !form->call->kept.failed, "data", "smaller");
     return 1;
 }
 
@@ -174,8 +175,8 @@ static void on_answer(Call *call, Str json)
     AUTO_BUF Buf result = {0};
     buf_add(&result, members);
     buf_printf(&result, ",\"stats\":{\"operations\":%lld,\"reads\":%lld,\"writes\":%lld,\"pruned\":%lld}}",
-               (long long)(counts->reads + counts->writes), (long long)counts->reads,
-               (long long)counts->writes, (long long)counts->pruned);
+               (long long)counts->reads + counts->writes, (long long)counts->reads, (long long)counts->writes,
+               (long long)counts->pruned);
     call_succeed(call, buf_str(&result));
 }
 
@@ -197,25 +198,52 @@ static void on_pruned(Call *call, Str count)
     on_answer(call, buf_str(&result));
 }
 
+/* The store lists a page at a time. `kept` holds the first request's fields, and then the result so far. */
+static void on_listed(Call *call, Str answer)
+{
+    enum { NEXT_START, LIMIT_LEFT, OFFSET_LEFT, ITEMS, PAGE_FIELD_COUNT };
+    Field page[PAGE_FIELD_COUNT] = {0};
+    Field request[LIST_FIELD_COUNT];
+    bool ok = fields_read(answer, "tnnt", page);
+    buf_add(&call->kept, page[ITEMS].text);
+    if (page[NEXT_START].text.len == 0) {
+        call->kept.len -= str_ends(buf_str(&call->kept), ",");
+        buf_add_c(&call->kept, "]}");
+    }
+    Str result = buf_str(&call->kept);
+    if (!ok || call->kept.failed || !fields_take(&result, "ttttttnnnnnnnn", request) ||
+        result.len > CALL_MAX_BYTES) {
+        call_fail(call, CALL_FAILED,
+                  "the list is larger than the limit of 16 MiB; give a kind, an id prefix or a limit");
+    } else if (page[NEXT_START].text.len == 0) {
+        on_answer(call, result);
+    } else {
+        request[LIST_NAMESPACE] = page[NEXT_START];
+        request[LIST_LIMIT] = page[LIMIT_LEFT];
+        request[LIST_OFFSET] = page[OFFSET_LEFT];
+        call_store(call, STORE_MEMORY_LIST, request, LIST_FIELD_COUNT, on_listed);
+    }
+}
+
 void memory_start(Call *call)
 {
     static const struct {
         size_t (*read)(Form *form); /* Returns how many fields it filled. */
         StoreOperation operation;
+        CallStoreDone *done;
     } verbs[] = {
-        [MEMORY_PUT] = {read_record, STORE_MEMORY_PUT},
-        [MEMORY_APPEND] = {read_record, STORE_MEMORY_APPEND},
-        [MEMORY_GET] = {read_record_key, STORE_MEMORY_GET},
-        [MEMORY_DELETE] = {read_record_key, STORE_MEMORY_DELETE},
-        [MEMORY_LIST] = {read_listing, STORE_MEMORY_LIST},
-        [MEMORY_PRUNE] = {read_pruning, STORE_MEMORY_PRUNE},
+        [MEMORY_PUT] = {read_record, STORE_MEMORY_PUT, on_answer},
+        [MEMORY_APPEND] = {read_record, STORE_MEMORY_APPEND, on_answer},
+        [MEMORY_GET] = {read_record_key, STORE_MEMORY_GET, on_answer},
+        [MEMORY_DELETE] = {read_record_key, STORE_MEMORY_DELETE, on_answer},
+        [MEMORY_LIST] = {read_listing, STORE_MEMORY_LIST, on_listed},
+        [MEMORY_PRUNE] = {read_pruning, STORE_MEMORY_PRUNE, on_pruned},
     };
     CLEANUP(form_free) Form form = {.call = call};
     size_t count = verbs[call->verb].read(&form);
-    require(&form, !call->heap->budget->spent, "data", "smaller");
+    require(&form, !call->heap->budget->spent && !call->kept.failed, "data", "smaller");
     if (form.err.code)
         call_fail(call, CALL_BAD_ARGUMENTS, "%s", form.err.message);
     else
-        call_store(call, verbs[call->verb].operation, form.fields, count,
-                   call->verb == MEMORY_PRUNE ? on_pruned : on_answer);
+        call_store(call, verbs[call->verb].operation, form.fields, count, verbs[call->verb].done);
 }

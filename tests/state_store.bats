@@ -138,6 +138,11 @@ E
     expect_out 1
     call_adapter memory.LIST '"ops"'
     expect '.out.items | map(.record_id)' "$ids"
+    calls <<E
+$(listed '"k", "1", null, {"offset": 499, "limit": 2}' 1499 1500)
+$(listed 'null, null, null, {"offset": 518}' 1518 1519)
+$(listed 'null, "1519"' 1519)
+E
     run_code "$put" "{\"frame\": {\"p\": {}, \"ttl\": 0, \"ids\": $ids}}"
     calls <<<'memory.PRUNE [] => {"pruned": 520, "...": 0}'
 }

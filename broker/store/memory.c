@@ -8,7 +8,7 @@
 #include "lib/json.h"
 #include "lib/timestamp.h"
 
-enum { SCANNED_MAX = 200000, PAGE_ROWS = 500, ENTRY_OVERHEAD_BYTES = 64 };
+enum { PAGE_ROWS = 500, ENTRY_OVERHEAD_BYTES = 64 };
 
 typedef struct {
     bool exists, is_live;
@@ -136,10 +136,8 @@ CallStatus memory_append(const Operation *operation)
 #define SUMMARY_COLUMNS "kind, id, created_ms, updated_ms, expires_ms"
 enum { KIND, ID, CREATED, UPDATED, EXPIRES, AFTER_SUMMARY };
 
-static void write_summary(const Operation *operation)
+static void write_summary(Database *database, Buf *out)
 {
-    Database *database = operation->database;
-    Buf *out = operation->reply;
     buf_add_c(out, "\"record_kind\":");
     json_write_string(out, database_text(database, KIND));
     buf_add_c(out, ",\"record_id\":");
@@ -185,7 +183,7 @@ CallStatus memory_get(const Operation *operation)
     buf_add_c(out, "{\"found\":true,\"record\":{\"namespace\":");
     json_write_string(out, operation->fields[RECORD_NAMESPACE].text);
     buf_add_char(out, ',');
-    write_summary(operation);
+    write_summary(database, out);
     buf_add_c(out, ",\"metadata\":");
     buf_add(out, database_text(database, AFTER_SUMMARY));
     buf_add_c(out, ",\"payload\":");
@@ -281,46 +279,38 @@ static bool passes_filters(const Operation *operation)
            has_lines(database_text(database, TAGS), filters[LIST_TAGS_ANY].text, false);
 }
 
-/* A walk over a namespace's records in order, which fetches a page at a time. */
-typedef struct {
-    Buf kind, id; /* Where the next page starts. */
-    int rows_left;
-} Scan;
-
-static void scan_free(Scan *scan)
+/* A later page starts at a kind and an id, which follow the namespace on lines of their own. */
+static bool begin_page(const Operation *operation)
 {
-    buf_free(&scan->kind);
-    buf_free(&scan->id);
+    const Field *filters = operation->fields;
+    Str rest = filters[LIST_NAMESPACE].text;
+    Str space = str_cut(&rest, '\n');
+    Str kind = rest.len ? str_cut(&rest, '\n') : filters[LIST_KIND].text;
+    Str id = rest.len ? rest : filters[LIST_ID_PREFIX].text;
+    return database_query(operation->database,
+                          "SELECT " SUMMARY_COLUMNS
+                          ", valid_at_ms, source, tags FROM records WHERE tenant = $1 "
+                          "AND namespace = $2 AND (kind, id) >= ($3, $4) ORDER BY kind, id LIMIT $5",
+                          FIELDS(operation->tenant, FIELD_TEXT(space), FIELD_TEXT(kind), FIELD_TEXT(id),
+                                 FIELD_NUMBER(PAGE_ROWS + 1)));
 }
 
-static void scan_seek(Scan *scan, Str kind, Str id)
+static void write_next_start(const Operation *operation, Buf *out)
 {
-    scan->kind.len = scan->id.len = 0;
-    buf_add(&scan->kind, kind);
-    buf_add(&scan->id, id);
+    Str start = operation->fields[LIST_NAMESPACE].text;
+    buf_add(out, str_cut(&start, '\n'));
+    for (int column = KIND; column <= ID; column++) {
+        buf_add_char(out, '\n');
+        buf_add(out, database_text(operation->database, column));
+    }
 }
 
-static bool scan_next(const Operation *operation, Scan *scan)
+/* With a kind, the records that can match lie together. */
+static bool is_in_range(const Operation *operation)
 {
-    Database *database = operation->database;
-    if (scan->rows_left == 0) {
-        scan->rows_left = PAGE_ROWS;
-        if (!database_query(
-                database,
-                "SELECT " SUMMARY_COLUMNS ", valid_at_ms, source, tags FROM records WHERE tenant = $1 "
-                "AND namespace = $2 AND (kind, id) >= ($3, $4) ORDER BY kind, id LIMIT $5",
-                FIELDS(operation->tenant, operation->fields[LIST_NAMESPACE], FIELD_TEXT(buf_str(&scan->kind)),
-                       FIELD_TEXT(buf_str(&scan->id)), FIELD_NUMBER(PAGE_ROWS))))
-            return false;
-    } else if (!database_next(database)) {
-        return false;
-    }
-    if (--scan->rows_left == 0) {
-        scan_seek(scan, database_text(database, KIND), database_text(database, ID));
-        buf_add_char(&scan->id, '\1'); /* No id has a control character, so none lies between. */
-    }
     Str kind = operation->fields[LIST_KIND].text;
-    return kind.len == 0 || (str_equal(database_text(database, KIND), kind) && has_id_prefix(operation));
+    return kind.len == 0 ||
+           (str_equal(database_text(operation->database, KIND), kind) && has_id_prefix(operation));
 }
 
 /* In rows: what it takes to read this one, and to compare each of its tags with each that is asked for. */
@@ -339,30 +329,35 @@ static size_t count_lines(Str lines)
     return count;
 }
 
-/* Every tenant waits while this runs, so a scan has an end. */
+/*
+ * One page, since every tenant waits while this runs. It answers with fields: where the next page starts, or
+ * "" if there is none; what is left of the limit and of the offset; and the items, each before a comma.
+ */
 CallStatus memory_list(const Operation *operation)
 {
     const Field *filters = operation->fields;
+    int64_t wanted = filters[LIST_LIMIT].number;
     int64_t to_skip = filters[LIST_OFFSET].number;
-    int64_t scanned = 0;
+    int64_t cost = 0;
     size_t wanted_tags = count_lines(filters[LIST_TAGS_ANY].text) + count_lines(filters[LIST_TAGS_ALL].text);
-    CLEANUP(scan_free) Scan scan = {0};
-    scan_seek(&scan, filters[LIST_KIND].text, filters[LIST_ID_PREFIX].text);
-    buf_add_c(operation->reply, "{\"items\":[");
-    for (int64_t wanted = filters[LIST_LIMIT].number; wanted > 0 && scan_next(operation, &scan);) {
-        scanned += cost_of_row(operation, wanted_tags);
-        if (scanned > SCANNED_MAX || operation->reply->len > CALL_MAX_BYTES) {
-            operation->reply->len = 0;
-            return operation_answer(operation, CALL_FAILED,
-                                    "too many records to list; give a kind, an id prefix or a limit");
+    AUTO_BUF Buf items = {0};
+    AUTO_BUF Buf next = {0};
+    for (bool row = begin_page(operation); row && wanted > 0 && is_in_range(operation);
+         row = database_next(operation->database)) {
+        if (cost >= PAGE_ROWS) {
+            write_next_start(operation, &next);
+            break;
         }
+        cost += cost_of_row(operation, wanted_tags);
         if (!passes_filters(operation) || to_skip-- > 0)
             continue;
-        operation_separate(operation);
-        buf_add_char(operation->reply, '{');
-        write_summary(operation);
-        buf_add_char(operation->reply, '}');
+        buf_add_char(&items, '{');
+        write_summary(operation->database, &items);
+        buf_add_c(&items, "},");
         wanted--;
     }
-    return operation_answer(operation, CALL_OK, "]}");
+    fields_write(operation->reply, FIELDS(FIELD_TEXT(buf_str(&next)), FIELD_NUMBER(wanted),
+                                          FIELD_NUMBER(max_i64(to_skip, 0)), FIELD_TEXT(buf_str(&items))));
+    operation->reply->failed |= items.failed || next.failed;
+    return CALL_OK;
 }
