@@ -39,6 +39,13 @@ E
     assert_no_trouble
 }
 
+@test "random calls agree with a model of the tree, and so does the usage" {
+    start_service
+    python3 -S "$ROOT/tests/mocks/fs_model.py" 7 2>"$WORK/bytes" | calls
+    request GET /usage
+    expect .storage_bytes "$(<"$WORK/bytes")"
+}
+
 @test "a request's options narrow, and cannot choose the root" {
     start_service
     calls <<<'fs.WRITE ["long.txt", "12345"] => {"...": 0}'
