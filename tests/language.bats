@@ -47,7 +47,7 @@ holds() {
 }
 
 @test "the language reference's examples" {
-    cases "$ROOT"/docs/{language,builtins,diagnostics}.md
+    cases "$ROOT"/docs/{language,builtins,diagnostics,modules}.md
 }
 
 @test "the example workflows" {

@@ -38,11 +38,22 @@ send() {
     expect '[.out, .label, .replay_artifact_id, .ir_version]' '[1, "1", "r1", "1.0.0"]'
 }
 
+@test "a failed run says where it started, and which runtime it met" {
+    run_code $'L1: J 1\nL2: Call L3 J 1\nL3: J (div 1 0)' '{"label": "L2"}'
+    expect '[.ok, .label, .error_structured.label, .runtime_version]' '[false, "2", "3", "1.8.0"]'
+    run_code 'L1: J "'
+    expect '[.ok, has("label"), .runtime_version]' '[false, false, "1.8.0"]'
+}
+
 @test "files as people save them run alike, or are told what is wrong" {
     run_code $'\xef\xbb\xbff:\r\n\tif 1 < 2:\r\n\t\tcafé = "é"\r\n\tout café'
     expect_out '"é"'
     run_code $'L1:\r  J 1\r'
     expect_error COMPILE_ERROR 'CR alone'
+    run_code $'L1: Set a 1\r  J a\r\n'
+    expect_error COMPILE_ERROR 'CR alone'
+    post /run '{"code": "L1: J 1\r"}'
+    expect_out 1
     post /run '{"code": "L\u00001\u0000:\u0000\n\u0000"}'
     expect_error COMPILE_ERROR UTF-16
     post /run '{"code": "L1:\n\u00a0\u00a0J 1"}'

@@ -67,6 +67,7 @@ static void write_limits(Buf *out, const Grant *grant)
 void capabilities_serve(Host *host)
 {
     Buf reply = {0};
+    host->grant.enabled &= ~host->unusable;
     buf_add_c(&reply, "{\"schema_version\":\"1.1\",\"runtime_version\":\"" RUNTIME_VERSION "\","
                       "\"policy_support\":true,\"host_security_env\":{},\"adapters\":{");
     write_adapters(&reply, &host->grant);

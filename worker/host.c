@@ -40,6 +40,16 @@ static Value take_trailer(Host *host, Buf *body, int64_t bytes)
     return value;
 }
 
+static AdapterSet adapters_named(Value names)
+{
+    AdapterSet set = 0;
+    for (size_t i = 0; i < list_len(names); i++) {
+        const Adapter *adapter = catalog_find(value_str(list_at(names, i)));
+        set |= adapter ? catalog_bit(adapter) : 0;
+    }
+    return set;
+}
+
 void host_main(HostServe *serve)
 {
     static Host host = {.broker_fd = -1, .heap.budget = &host.budget};
@@ -54,6 +64,7 @@ void host_main(HostServe *serve)
     Value context = take_trailer(&host, &body, run.context_bytes);
     host.env = map_get(context, STR("env"));
     host.tools = map_get(context, STR("tools"));
+    host.unusable = adapters_named(map_get(context, STR("unusable")));
     host.overlay.budget = &host.budget;
     body.len -= (size_t)run.overlay_bytes;
     buf_add_bytes(&host.overlay, body.ptr + body.len, (size_t)run.overlay_bytes);
@@ -113,9 +124,9 @@ Value host_stored_module(Host *host, Str path)
     return module.head.number ? value_string(&host->heap, module.body) : value_null();
 }
 
-bool host_wants_context(Str adapter)
+bool host_sends_frame(Str adapter, Str verb)
 {
-    return str_is(adapter, "ptc_runner") || str_is(adapter, "llm_query");
+    return str_is(adapter, "llm_query") || (str_is(adapter, "ptc_runner") && str_is_nocase(verb, "RUN"));
 }
 
 static void connect_to_broker(Host *host)

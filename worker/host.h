@@ -17,11 +17,12 @@ typedef struct Host {
     Grant grant;
     Budget budget; /* Set from the grant. The request's handler supplies `on_spent`. */
     Heap heap;
-    Value env;      /* The variables that the operator set for this tenant: a map of strings. A root. */
-    Value withheld; /* Paths that the context firewall removed so far: a list of strings. A root. */
-    Value tools;    /* The names of the tools that a PTC-Lisp program may call: a list of strings. */
-    Buf overlay;    /* Until host_apply_overlay. */
-    int broker_fd;  /* Opened by the first call. */
+    Value env;           /* The variables that the operator set for this tenant: a map of strings. A root. */
+    Value withheld;      /* Paths that the context firewall removed so far: a list of strings. A root. */
+    Value tools;         /* The names of the tools that a PTC-Lisp program may call: a list of strings. */
+    AdapterSet unusable; /* Every call to these would fail, for lack of a store or a setting. */
+    Buf overlay;         /* Until host_apply_overlay. */
+    int broker_fd;       /* Opened by the first call. */
 } Host;
 
 /* Answers the request in `body`, and does not return. */
@@ -50,11 +51,13 @@ typedef struct {
     Str adapter;
     Str verb;
     Value args;          /* A list. */
-    Value context;       /* The frame as a map if host_wants_context says so, else null. */
+    Value context;       /* The frame as a map if host_sends_frame says so, else null. */
     bool author_retries; /* A Retry covers this step, so the broker adds no attempts of its own. */
 } HostCall;
 
-bool host_wants_context(Str adapter);
+/* Whether the call goes to a runner, which is sent the run's public variables and answers with an envelope.
+ */
+bool host_sends_frame(Str adapter, Str verb);
 
 /* Asks the broker, and waits. Fails with ERR_ADAPTER, ERR_MAX_CALLS or ERR_MAX_TIME. Never collects garbage.
  */

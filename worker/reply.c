@@ -4,6 +4,7 @@
  */
 #include "worker/reply.h"
 
+#include "worker/ainl/audit/audit.h"
 #include "worker/ainl/check/policy.h"
 #include "worker/ainl/emit/emit.h"
 
@@ -19,8 +20,12 @@ static Buf begin(Request *request, bool ok)
     emit_object(&out, NULL);
     emit_bool(&out, "ok", ok);
     emit_text(&out, "trace_id", request->host->trace_id);
-    if (request->host->kind == REQUEST_RUN)
-        emit_str(&out, "replay_artifact_id", value_str(map_get(request->fields, STR("replay_artifact_id"))));
+    if (request->host->kind != REQUEST_RUN)
+        return out;
+    emit_str(&out, "replay_artifact_id", value_str(map_get(request->fields, STR("replay_artifact_id"))));
+    emit_text(&out, "runtime_version", RUNTIME_VERSION);
+    if (request->is_running)
+        emit_str(&out, "label", request->run.entry_id);
     return out;
 }
 
@@ -157,6 +162,8 @@ void reply_diagnostics(Request *request, Str graph)
         emit_diagnostic_lines(&out, "warnings", all, false);
         emit_str(&out, "ir_version", request->program.ir_version);
         emit_schedules(&out, &request->program);
+    } else if (ok && request->host->kind == REQUEST_AUDIT) {
+        emit_audit(&out, &request->program, map_get(request->fields, STR("frame")));
     } else if (ok) {
         emit_compiled(&out, request, graph);
     }
@@ -213,7 +220,6 @@ void reply_result(Request *request)
     Run *run = &request->run;
     Error err;
     Buf out = begin(request, true);
-    emit_str(&out, "label", run->entry_id);
     emit_member(&out, "out");
     if (!json_write_at_most(&out, run->result, JSON_EMBEDDED, PAYLOAD_MAX_BYTES, &err)) {
         buf_free(&out);
@@ -222,7 +228,6 @@ void reply_result(Request *request)
         error_set(&err, ERR_OP, "the workflow's result cannot be returned: %s", err.message);
         reply_error(request, err.code, err.message);
     }
-    emit_text(&out, "runtime_version", RUNTIME_VERSION);
     emit_str(&out, "ir_version", request->program.ir_version);
     emit_milliseconds(&out, "duration_ms", now_us() - request->host->started_us);
     emit_latencies(&out, run);

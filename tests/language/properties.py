@@ -157,6 +157,7 @@ def damaged_source(service):
         request = request | {"code": "".join(pieces), "strict": False, "graph": "dot", "trajectory": True}
         compiled = answers_sanely(service, "/compile", request)
         ran = answers_sanely(service, "/run", request)
+        assert answers_sanely(service, "/audit", request)["ok"] == compiled["ok"], request
         if compiled["ok"] and "_run_id" not in request["code"] and not re.search("uuid|now|iso|sleep", request["code"], re.I):
             assert outcome(answers_sanely(service, "/run", request | {"ir": compiled["ir"]})) == outcome(ran), request
 
@@ -176,7 +177,52 @@ def damaged_ir(service):
         for container, key in chance.sample(spots, 3):
             other, other_key = chance.choice(spots)
             container[key] = chance.choice([any_value(1), json.loads(json.dumps(other[other_key]))])
-        answers_sanely(service, chance.choice(["/run", "/run", "/compile"]), {"ir": ir, "graph": "mermaid", "trajectory": True})
+        answers_sanely(service, chance.choice(["/run", "/run", "/compile", "/audit"]), {"ir": ir, "graph": "mermaid", "trajectory": True})
+
+
+def leaky_step(labels):
+    """A step that may move `_s` about. A call's first argument starts with `@`, which becomes its line's number."""
+    a, b, c = (chance.choice("abcd") for _ in range(3))
+    one, two = (f"->L{chance.choice(labels)}" for _ in range(2))
+    return chance.choice([
+        f"Set {a} _s", f"Set {a} _s", f"Set {a} {b}", f"Set {a} {b}", f"Set {a} 0", f"Set {a} {{}}", f"Set {a} {{k: {b}}}", f"Set {a} [{b}, {c}]",
+        f"X {a} concat {b} {c}", f'X {a} get {b} "k"', f"X {a} get {b} 0", f'X {a} put {a} "k" {b}', f'X {a} put {b} "k" {c}',
+        f'X {a} put {b} "k" _s', f"X {a} ite p {b} {c}", f"X {a} push {b} {c}", "X p not p", f"Set {a} _error", f"Set {a} _loop_last",
+        f"Call {one} ->{a}", f"Call {one} ->{a}", f"If p {one} {two}", f"Loop [1, {b}, 2] {a} {one} {two}", f"Loop {b} {a} {one} {two}",
+        f"While q {one} {two} limit=9", "X q not q", f"Err {one}", "Retry 2", f"J {a}", "X z div 1 p", f"err {a}", "if p:", "if q:", "else:",
+        *[f'R cache.GET (concat "@" {a}) ->z'] * 10, f'R fanout.ALL [["cache", "GET", (concat "@" {a})]] ->z',
+    ])
+
+
+def leaky_program():
+    lines, count, recursive = ["main:"], chance.randint(2, 5), chance.random() < 0.3
+    for label in range(count):
+        lines += [f"L{label}:"] * (label > 0)
+        indent = 1
+        for _ in range(chance.randint(6, 18)):
+            step = leaky_step(range(1 if recursive else label + 1, count + 1))
+            if indent == 1 and step.startswith(("else", "err", "J", "X z")) and chance.random() < 0.8:
+                continue  # Most runs would end before much had happened.
+            step = "if p:" if step == "else:" and indent == 1 else step
+            indent = max(1, indent - (step == "else:" or chance.random() < 0.3))
+            lines += [" " * indent + step.replace("@", f"{len(lines) + 1} ")]
+            indent += step.endswith(":")
+    return "\n".join(lines + [f"L{count}:", " J null"])
+
+
+def audit_misses_nothing(service, rounds=250):
+    leaks = 0
+    for _ in range(rounds):
+        request = {"code": leaky_program(), "strict": False, "limits": {"max_steps": 150, "max_frame_bytes": 20000}}
+        if chance.random() < 0.1:
+            request["ir"] = service.post("/compile", request)["ir"]
+        reported = {flow["line"] for flow in service.post("/audit", request)["flows"]}
+        frame = {"_s": "MARK", "p": chance.random() < 0.5, "q": chance.random() < 0.5} | {name: {} for name in "abcd"}
+        calls = service.post("/run", request | {"frame": frame, "record_calls": True})["adapter_calls"]
+        leaked = {int(call["args"][0].split()[0]) for call in calls if call["adapter"] == "cache" and "MARK" in call["args"][0]}
+        assert leaked <= reported, f"missed {leaked - reported} with {frame} in\n{request['code']}"
+        leaks += len(leaked)
+    assert leaks > rounds / 10, leaks
 
 
 if __name__ == "__main__":

@@ -28,6 +28,7 @@ bool compile(Program *program, Heap *heap, const CompileOptions *options)
     else
         source_read_main(program, options->code, &options->modules);
     link_program(program);
+    link_annotations(program);
     if (!from_ir)
         check_source(program, options);
     if (options->wants_warnings)

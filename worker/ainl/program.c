@@ -99,6 +99,28 @@ Str program_join(Program *program, Str first, Str second)
     return (Str){joined, first.len + second.len};
 }
 
+bool program_is_private(const Program *program, Slot slot)
+{
+    bool is_named = slot >= SLOT_RESERVED_COUNT && slot < map_len(program->names);
+    Str name = is_named ? names_at(program->names, slot) : STR("");
+    return name.len > 1 && name.ptr[0] == '_';
+}
+
+bool operand_is_private_key(const Operand *operand)
+{
+    Str path = operand->kind == OPERAND_CALL ? STR("") : operand_plain(operand);
+    bool is_text = operand->kind == OPERAND_CONSTANT; /* As a bare word, `_name` is a variable. */
+    return (is_text && str_starts(path, "_")) || memmem(path.ptr, path.len, "._", 2);
+}
+
+Annotation *program_annotate(Program *program, Str text, const Line *line)
+{
+    Annotation *added = arena_alloc(&program->arena, 1, sizeof *added);
+    *added = (Annotation){text, .line = line};
+    *(program->annotations ? &program->last_annotation->next : &program->annotations) = added;
+    return program->last_annotation = added;
+}
+
 Step *step_new(Program *program, Op op, const Line *line)
 {
     Step *step = arena_alloc(&program->arena, 1, sizeof *step);

@@ -54,13 +54,23 @@ typedef struct {
     Str message;
 } Refusal;
 
+/* A `# signature:` comment. */
+typedef struct Annotation {
+    Str text;
+    const Line *line;
+    Step *step;                /* The call that it is about. NULL if there is none. */
+    const struct Shape *shape; /* NULL if the text is malformed. */
+    struct Annotation *next;
+} Annotation;
+
 /* The op's row in ops.c says which of its fields go to `out`, `call.args`, `targets` and `names`. */
 struct Step {
     Op op;
     Slot out;
     Call call;
-    Step *next;  /* After If, Loop and While this is followed only in steps-only mode. */
-    Step *taken; /* Where OP_BRANCH goes if its condition holds. */
+    Step *next;                  /* After If, Loop and While this is followed only in steps-only mode. */
+    Step *taken;                 /* Where OP_BRANCH goes if its condition holds. */
+    uint32_t then_end, else_end; /* The numbers of the last steps of its two bodies. Not known in IR. */
     Refusal refusal;
     Target targets[2];
     Str names[2];
@@ -68,7 +78,8 @@ struct Step {
     Str verb;
     Step *guarded;                /* What this Err or Retry covers. */
     const Step *on_error, *retry; /* The first Err and the first Retry that cover this step. */
-    Step *following;              /* In the order written. */
+    const Annotation *annotation;
+    Step *following; /* In the order written. */
     Label *label;
     uint32_t number; /* Its position in the label, from 1. */
     Str id;          /* `n` and that number, unless IR says otherwise. */
@@ -83,6 +94,7 @@ typedef struct Unit {
     Str prefix;     /* Of its labels' ids: `alias/`. */
     Value declared; /* Keys such as `Q jobs`. Not a root: it is for the compiler alone. */
     bool is_ir;
+    bool is_built_in;
 } Unit;
 
 /* A link that the next step to be added to a label will fill. */
@@ -128,9 +140,10 @@ typedef struct {
     Unit main;
     Str ir_version;
     Target entry;
-    Buf labels;      /* Of Label pointers. */
-    Buf endpoints;   /* Of Endpoint. */
-    Buf schedules;   /* Of Schedule. */
+    Buf labels;    /* Of Label pointers. */
+    Buf endpoints; /* Of Endpoint. */
+    Buf schedules; /* Of Schedule. */
+    Annotation *annotations, *last_annotation;
     Value label_ids; /* Id to index. */
     Value names;     /* See frame.h. */
     Value policies;  /* Name to {"constraints": {…}}. */
@@ -189,6 +202,14 @@ Label *program_add_label(Program *program, const Unit *unit, Str id, Place place
 
 Slot program_slot(Program *program, Str name);
 Str program_join(Program *program, Str first, Str second);
+
+/* The engine's own variables are not private, and nor is `_`, where compact calls put unnamed results. */
+bool program_is_private(const Program *program, Slot slot);
+
+/* Whether the operand, as a key or path, spells a private key. */
+bool operand_is_private_key(const Operand *operand);
+
+Annotation *program_annotate(Program *program, Str text, const Line *line);
 
 Step *step_new(Program *program, Op op, const Line *line);
 void label_append(Program *program, Label *label, Step *step);

@@ -51,12 +51,19 @@ static void warn_of_violation(const Step *step, const Violation *violation, void
              "%s, so a run is refused", violation->message);
 }
 
-void policy_warn(Program *program, const Grant *grant)
+static bool is_available(const Grant *grant, AdapterSet unusable, Use use, Error *err)
+{
+    return grant_admits(grant, use, err) &&
+           (!(unusable & catalog_bit(catalog_find(use.adapter))) ||
+            error_set(err, ERR_ADAPTER, "the operator has not set up what %.*s needs", STR_ARG(use.adapter)));
+}
+
+void policy_warn(Program *program, const Grant *grant, AdapterSet unusable)
 {
     Error err;
     for (const Step *step = NULL; (step = program_next_step(program, step));) {
         bool is_forbidden = report_step(step, grant, warn_of_violation, &program->diagnostics) > 0;
-        if (!is_forbidden && step->use.adapter.len && !grant_admits(grant, step->use, &err))
+        if (!is_forbidden && step->use.adapter.len && !is_available(grant, unusable, step->use, &err))
             diagnose(&program->diagnostics, LEVEL_WARNING, "AINL_ADAPTER_UNAVAILABLE",
                      step_place(step, step->op == OP_R ? step->use.adapter : step->span), "%s", err.message);
     }

@@ -13,4 +13,4 @@ void policy_find_violations(const Program *program, const Grant *grant, Violatio
 void policy_gate_calls(Program *program, const Grant *grant);
 
 /* Adds both kinds of finding to the program's warnings. */
-void policy_warn(Program *program, const Grant *grant);
+void policy_warn(Program *program, const Grant *grant, AdapterSet unusable);

@@ -2,47 +2,7 @@
 #include "worker/ainl/data/display.h"
 
 #include "lib/number.h"
-#include "lib/utf8.h"
-
-#include <unictype.h>
-
-static bool is_printable(uint32_t point, DisplayStyle style)
-{
-    if (point < 0x80)
-        return point >= ' ' && point < 0x7F;
-    return style != DISPLAY_ASCII &&
-           !uc_is_general_category_withtable(point, UC_CATEGORY_MASK_C | UC_CATEGORY_MASK_Z);
-}
-
-static void write_escape(Buf *out, uint32_t point)
-{
-    if (point == '\n' || point == '\r' || point == '\t')
-        buf_add_c(out, point == '\n' ? "\\n" : point == '\r' ? "\\r" : "\\t");
-    else if (point <= 0xFF)
-        buf_printf(out, "\\x%02x", point);
-    else if (point <= 0xFFFF)
-        buf_printf(out, "\\u%04x", point);
-    else
-        buf_printf(out, "\\U%08x", point);
-}
-
-void display_quoted(Buf *out, Str text, DisplayStyle style)
-{
-    char quote =
-        text.len && memchr(text.ptr, '\'', text.len) && !memchr(text.ptr, '"', text.len) ? '"' : '\'';
-    buf_add_char(out, quote);
-    while (text.len) {
-        uint32_t point = utf8_take(&text);
-        if (point == '\\' || point == (uint32_t)quote)
-            buf_add_char(out, '\\');
-        if (is_printable(point, style))
-            utf8_add(out, point);
-        else
-            write_escape(out, point);
-        budget_work(out->budget, 1);
-    }
-    buf_add_char(out, quote);
-}
+#include "lib/quote.h"
 
 static void write_value(Context *context, Buf *out, Value value, DisplayStyle style, int depth);
 
@@ -53,7 +13,7 @@ static void write_container(Context *context, Buf *out, Value value, DisplayStyl
     for (size_t i = 0; i < map_len(value) + list_len(value) && context_descend(context, depth); i++) {
         buf_add_c(out, i ? ", " : "");
         if (is_map) {
-            display_quoted(out, value_str(map_at(value, i).key), style);
+            quote_python(out, value_str(map_at(value, i).key), style == DISPLAY_ASCII);
             buf_add_c(out, ": ");
         }
         write_value(context, out, is_map ? map_at(value, i).value : list_at(value, i), style, depth);
@@ -66,7 +26,7 @@ static void write_value(Context *context, Buf *out, Value value, DisplayStyle st
     if (value.type == VALUE_LIST || value.type == VALUE_MAP)
         write_container(context, out, value, style == DISPLAY_PLAIN ? DISPLAY_QUOTED : style, depth + 1);
     else if (value.type == VALUE_STRING && style != DISPLAY_PLAIN)
-        display_quoted(out, value_str(value), style);
+        quote_python(out, value_str(value), style == DISPLAY_ASCII);
     else if (value.type == VALUE_INT)
         number_write_int(out, value.integer);
     else if (value.type == VALUE_FLOAT)

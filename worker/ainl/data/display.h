@@ -11,7 +11,6 @@ typedef enum {
 } DisplayStyle;
 
 void display(Context *context, Buf *out, Value value, DisplayStyle style);
-void display_quoted(Buf *out, Str text, DisplayStyle style);
 
 /* The plain form, as a string. */
 Value to_string(Context *context, Value value);

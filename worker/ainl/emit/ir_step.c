@@ -80,6 +80,8 @@ static void emit_particulars(Buf *out, const Step *step, bool masked)
         emit_condition(out, step->call.args, masked);
     if (step->op == OP_BRANCH)
         emit_bool(out, "inline", true);
+    if (step->annotation)
+        emit_str(out, "signature", step->annotation->text);
     if (step->op == OP_INVALID)
         emit_str(out, "problem", step->refusal.message);
 }

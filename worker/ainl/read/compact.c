@@ -77,6 +77,7 @@ static void begin_else(Reader *reader, OpenIf *open)
     Label *label = open->branch->label;
     open->then_exits = take_exits(label);
     open->in_else = true;
+    open->branch->then_end = label->step_count;
     label_add_exit(reader->program, label, &open->branch->next);
 }
 
@@ -89,6 +90,7 @@ static void close_if(Reader *reader)
                  step_place(open->branch, open->branch->span), "nothing is indented under this `if`");
     if (!open->in_else)
         begin_else(reader, open);
+    open->branch->else_end = label->step_count;
     label->exits = take_exits(label);
     for (const Exit *pending = open->then_exits; pending; pending = pending->next)
         label_add_exit(reader->program, label, pending->link);

@@ -5,12 +5,12 @@
 #include "worker/ainl/compile.h"
 #include "worker/ainl/read/reader.h"
 
-static bool may_include(Reader *reader, Entry module, Place place)
+static bool may_include(Reader *reader, Module module, Place place)
 {
     Loader *loader = reader->loader;
     size_t depth = 0;
     for (const Unit *unit = reader->unit; unit; unit = unit->parent, depth++) {
-        if (str_equal(unit->path, value_str(module.key))) {
+        if (str_equal(unit->path, value_str(module.path))) {
             diagnose(reader->diagnostics, LEVEL_STRICT, "AINL_INCLUDE_CYCLE", place,
                      "`%.*s` would include itself", STR_ARG(unit->path));
             return false;
@@ -19,11 +19,11 @@ static bool may_include(Reader *reader, Entry module, Place place)
     if (depth > INCLUDE_DEPTH_MAX)
         diagnose(reader->diagnostics, LEVEL_ERROR, "AINL_INCLUDE_TOO_DEEP", place,
                  "includes nest more than %d deep", INCLUDE_DEPTH_MAX);
-    else if (module.value.len > SOURCE_MAX_BYTES)
+    else if (module.source.len > SOURCE_MAX_BYTES)
         diagnose(reader->diagnostics, LEVEL_ERROR, "AINL_SOURCE_TOO_LARGE", place,
-                 "the module has %u bytes; the limit is %zu", module.value.len, SOURCE_MAX_BYTES);
+                 "the module has %u bytes; the limit is %zu", module.source.len, SOURCE_MAX_BYTES);
     else if (++loader->inclusions > MODULES_MAX ||
-             loader->bytes_read + module.value.len > EXPANSION_MAX_BYTES)
+             loader->bytes_read + module.source.len > EXPANSION_MAX_BYTES)
         diagnose(reader->diagnostics, LEVEL_ERROR, "AINL_SOURCE_TOO_LARGE", place,
                  "a program may include modules %d times, and have %zu bytes with them", MODULES_MAX,
                  EXPANSION_MAX_BYTES);
@@ -32,18 +32,19 @@ static bool may_include(Reader *reader, Entry module, Place place)
     return false;
 }
 
-static void read_module(const Reader *reader, Entry module, Str alias, Place place)
+static void read_module(const Reader *reader, Module module, Str alias, Place place)
 {
     Program *program = reader->program;
     Unit *unit = arena_alloc(&program->arena, 1, sizeof *unit);
     *unit = (Unit){
         .parent = reader->unit,
-        .path = arena_copy(&program->arena, value_str(module.key)),
+        .path = arena_copy(&program->arena, value_str(module.path)),
         .prefix = program_join(program, program_join(program, reader->unit->prefix, alias), STR("/")),
         .declared = value_map(program->heap, 0),
+        .is_built_in = module.is_built_in,
     };
     Reader inner = {program, reader->diagnostics, reader->loader, .unit = unit};
-    source_read(&inner, module.value);
+    source_read(&inner, module.source);
     if (!inner.has_entry || !inner.has_exit)
         diagnose(reader->diagnostics, LEVEL_STRICT, "AINL_MODULE_CONTRACT", place,
                  "module `%.*s` has no label `%s`", STR_ARG(unit->path),
@@ -97,8 +98,8 @@ void include_read(Reader *reader, Str keyword)
         return;
     }
     Value candidates = candidate_paths(reader->program->heap, reader->unit->path, path);
-    Entry module = shelves_find(&reader->loader->shelves, candidates);
-    if (module.value.type != VALUE_STRING)
+    Module module = shelves_find(&reader->loader->shelves, candidates);
+    if (module.source.type != VALUE_STRING)
         report_missing(reader, path, candidates, place);
     else if (may_include(reader, module, place))
         read_module(reader, module, alias, place);

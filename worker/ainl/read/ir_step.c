@@ -158,5 +158,7 @@ Step *ir_read_step(Program *program, Str op_name, Value data, const Line *line)
         spoil(program, step, program_join(program, op_name, STR(" names no variable")));
     else if (op == OP_R || op == OP_X)
         read_call(program, step, data);
+    if (ir_member(data, "signature").type == VALUE_STRING)
+        program_annotate(program, value_str(ir_member(data, "signature")), line)->step = step;
     return step;
 }

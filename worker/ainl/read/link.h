@@ -4,3 +4,6 @@
 #include "worker/ainl/program.h"
 
 void link_program(Program *program);
+
+/* annotations.c. After link_program. */
+void link_annotations(Program *program);

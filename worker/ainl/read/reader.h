@@ -18,10 +18,11 @@ typedef struct {
     Loader *loader;
     Unit *unit;
     const Line *line;
-    Str rest;       /* What is left of the line, without its comment. */
-    bool on_header; /* Several steps may share a label's header line. */
-    Label *label;   /* The open one, or NULL. */
-    bool closed;    /* A declaration has come since the label's last step. */
+    Str rest;               /* What is left of the line, without its comment. */
+    bool on_header;         /* Several steps may share a label's header line. */
+    Label *label;           /* The open one, or NULL. */
+    bool closed;            /* A declaration has come since the label's last step. */
+    Annotation *annotation; /* One that no step has come after yet. */
     bool has_entry, has_exit;
     Buf open_ifs; /* See compact.c. */
 } Reader;

@@ -100,7 +100,7 @@ static Value built_in_module(Shelves *shelves, Value path)
     return value_null();
 }
 
-Entry shelves_find(Shelves *shelves, Value candidates)
+Module shelves_find(Shelves *shelves, Value candidates)
 {
     static Shelf *const order[] = {sent_module, stored_module, built_in_module};
     for (size_t shelf = 0; shelf < COUNT_OF(order); shelf++) {
@@ -108,8 +108,9 @@ Entry shelves_find(Shelves *shelves, Value candidates)
             Value path = map_at(candidates, i).key;
             Value source = order[shelf](shelves, path);
             if (source.type != VALUE_NULL)
-                return source.type == VALUE_STRING ? (Entry){path, source} : (Entry){0};
+                return source.type == VALUE_STRING ? (Module){path, source, order[shelf] == built_in_module}
+                                                   : (Module){0};
         }
     }
-    return (Entry){0};
+    return (Module){0};
 }

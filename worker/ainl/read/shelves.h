@@ -20,5 +20,10 @@ Str folder_of(Str path);
 /* The keys of the result, in order: beside the including file, as written, and under modules/. */
 Value candidate_paths(Heap *heap, Str including, Str path);
 
-/* The path and source of the module, or nulls. Each shelf is searched in full before the next. */
-Entry shelves_find(Shelves *shelves, Value candidates);
+typedef struct {
+    Value path, source; /* Null if there is no such module. */
+    bool is_built_in;
+} Module;
+
+/* Each shelf is searched in full before the next. */
+Module shelves_find(Shelves *shelves, Value candidates);

@@ -45,6 +45,9 @@ static void add_stray_step(Reader *reader, Step *step)
 
 void reader_add_step(Reader *reader, Step *step)
 {
+    if (reader->annotation)
+        reader->annotation->step = step;
+    reader->annotation = NULL;
     if (!reader->label) {
         add_stray_step(reader, step);
         return;
@@ -135,17 +138,35 @@ void reader_read_statement(Reader *reader)
         read_unknown(reader, first.raw);
 }
 
+static const Line *line_new(const Reader *reader, Str text, uint32_t number)
+{
+    Line *line = arena_alloc(&reader->program->arena, 1, sizeof *line);
+    *line = (Line){reader->unit->path, text, number};
+    return line;
+}
+
+/* `comment` is empty, or starts with its `#`. */
+static void read_comment(Reader *reader, Str comment, Str text, uint32_t number)
+{
+    comment = str_trim(str_skip(comment, 1));
+    if (!str_is_nocase(str_slice(comment, 0, strlen("signature:")), "signature:"))
+        return;
+    Str signature = str_skip(comment, strlen("signature:"));
+    reader->annotation =
+        program_annotate(reader->program, str_trim(str_cut(&signature, '#')), line_new(reader, text, number));
+}
+
 /* False if the line is blank, a comment, or unreadable. */
 static bool start_line(Reader *reader, Str text, uint32_t number)
 {
     Str unclosed = {0};
+    Str code = line_code(text, &unclosed);
     budget_work(reader->program->heap->budget, 1 + text.len / 16);
-    reader->rest = str_trim(line_code(text, &unclosed));
+    read_comment(reader, str_skip(text, code.len), text, number);
+    reader->rest = str_trim(code);
     if (reader->rest.len == 0)
         return false;
-    Line *line = arena_alloc(&reader->program->arena, 1, sizeof *line);
-    *line = (Line){reader->unit->path, text, number};
-    reader->line = line;
+    reader->line = line_new(reader, text, number);
     if (unclosed.len) {
         Diagnostic *open = diagnose(reader->diagnostics, LEVEL_ERROR, "AINL_UNTERMINATED_STRING",
                                     reader_place(reader, unclosed), "this quote is not closed on its line");
@@ -156,17 +177,17 @@ static bool start_line(Reader *reader, Str text, uint32_t number)
     return unclosed.len == 0;
 }
 
-/* A file in the wrong encoding, or with the wrong line endings, reads as one long line with nothing in it. */
-static void explain_empty_source(Reader *reader, Str text)
+static bool has_lone_return(Str text)
 {
-    const char *cause = NULL;
-    if (memchr(text.ptr, '\0', text.len))
-        cause = "holds NUL bytes; save it as UTF-8, not UTF-16";
-    else if (memchr(text.ptr, '\r', text.len) && !memchr(text.ptr, '\n', text.len))
-        cause = "ends its lines with CR alone; save it with LF or CRLF";
-    if (cause)
-        diagnose(reader->diagnostics, LEVEL_ERROR, "AINL_BAD_ENCODING", (Place){0}, "`%.*s` %s",
-                 STR_ARG(reader->unit->path), cause);
+    while (str_ends(text, "\r") || str_ends(text, "\n"))
+        text.len--;
+    return text.len && memchr(text.ptr, '\r', text.len) && !memchr(text.ptr, '\n', text.len);
+}
+
+static void refuse_encoding(Reader *reader, const char *cause)
+{
+    diagnose(reader->diagnostics, LEVEL_ERROR, "AINL_BAD_ENCODING", (Place){0}, "`%.*s` %s",
+             STR_ARG(reader->unit->path), cause);
 }
 
 void source_read(Reader *reader, Value text)
@@ -176,6 +197,10 @@ void source_read(Reader *reader, Value text)
     map_set(heap, reader->program->sources, value_string(heap, reader->unit->path), text);
     reader->loader->bytes_read += rest.len;
     reader->open_ifs.budget = heap->budget;
+    if (has_lone_return(rest)) { /* It would read as one line, and perhaps run a part of it. */
+        refuse_encoding(reader, "ends its lines with CR alone; save it with LF or CRLF");
+        return;
+    }
     size_t labels_before = program_label_count(reader->program);
     bool is_compact = false;
     for (uint32_t number = 1; rest.len; number++) {
@@ -193,8 +218,8 @@ void source_read(Reader *reader, Value text)
     }
     if (is_compact)
         compact_finish(reader);
-    if (program_label_count(reader->program) == labels_before)
-        explain_empty_source(reader, value_str(text));
+    if (program_label_count(reader->program) == labels_before && memchr(value_str(text).ptr, '\0', text.len))
+        refuse_encoding(reader, "holds NUL bytes; save it as UTF-8, not UTF-16");
 }
 
 void source_read_main(Program *program, Value code, const ModuleSources *modules)

@@ -26,7 +26,7 @@ static Value ask_host(Run *run, const AdapterCall *call)
 {
     Context *context = &run->context;
     HostCall request = call_for_host(run, call);
-    if (host_wants_context(call->adapter))
+    if (host_sends_frame(call->adapter, call->verb))
         request.context = frame_to_map(&run->frame);
     Value result = value_null();
     context->failed = !host_call(context->host, &request, &result, &context->error);
@@ -89,7 +89,7 @@ Value call_for_step(Run *run, const Step *step)
                         .is_inline = step->op != OP_R};
     if (!call.refusal && step_fans_out(step))
         return fanout_all(run, &call);
-    return call_accounted(run, &call);
+    return step->annotation ? call_to_signature(run, step->annotation, &call) : call_accounted(run, &call);
 }
 
 /*

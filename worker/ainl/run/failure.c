@@ -1,5 +1,5 @@
 /* Failures: noting where they happen, Retry and Err, and the reply's account of one. Runs in the worker. */
-#include "worker/ainl/data/display.h"
+#include "lib/quote.h"
 #include "worker/ainl/data/numeric.h"
 #include "worker/ainl/emit/emit.h"
 #include "worker/ainl/run/internal.h"
@@ -121,7 +121,7 @@ static void describe(Buf *text, const Run *run)
     buf_add(text, value_str(failure->message));
     if (failure->place.line && failure->place.line->number) {
         buf_printf(text, " [line=%u source=", failure->place.line->number);
-        display_quoted(text, place_excerpt(failure->place, text->budget).source, DISPLAY_QUOTED);
+        quote_python(text, place_excerpt(failure->place, text->budget).source, false);
         buf_add_char(text, ']');
     }
     buf_printf(text, " [label=%.*s step=%lld op=%s stack=", STR_ARG(failure->label),

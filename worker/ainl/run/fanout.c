@@ -123,7 +123,7 @@ static void run_together(Fanout *fanout, Arena *scratch, size_t at_once)
     Value frame = frame_to_map(&run->frame);
     for (size_t i = 0; i < count; i++) {
         calls[i] = call_for_host(run, &plans[i].call);
-        calls[i].context = host_wants_context(calls[i].adapter) ? frame : value_null();
+        calls[i].context = host_sends_frame(calls[i].adapter, calls[i].verb) ? frame : value_null();
     }
     record_request(run, &plans->call); /* Now, to take the failure if the run's time ends here. */
     size_t started = host_call_many(run->context.host, calls, count, at_once, answers);

@@ -70,6 +70,10 @@ Value call_for_step(Run *run, const Step *step);
 Value call_for_function(Run *run, const Call *call, const Value *args);
 Value call_perform(Run *run, const AdapterCall *call);
 
+/* signatures.c. These give the envelope with `signature_ok` and `signature_violations`. */
+Value envelope_judged(Run *run, const Annotation *annotation, Value envelope);
+Value call_to_signature(Run *run, const Annotation *annotation, const AdapterCall *call);
+
 /* fanout.c: `R fanout.ALL plans at_once`. */
 Value fanout_all(Run *run, const AdapterCall *whole);
 
@@ -87,6 +91,7 @@ void tracer_init(Run *run);
 void trace_step(Run *run, const Activation *top, Value out, const Step *next);
 void trace_retry(Run *run, const Activation *top, int64_t count);
 void trace_plan(Run *run, size_t index, const AdapterCall *call, const HostAnswer *answer);
+void trace_signature_retry(Run *run, int64_t attempt);
 void trace_handler(Run *run, const Activation *top, const Target *handler);
 void trace_failure(Run *run, const Activation *top);
 

@@ -10,40 +10,23 @@ typedef struct {
     size_t keys_named, keys_stored; /* Private keys, and how many of them are only being given a value. */
 } Search;
 
-/*
- * The engine's own variables are not private, and nor is `_`, where compact calls put results that nobody
- * named.
- */
-static bool is_private(const Program *program, Slot slot)
-{
-    Str name = slot != SLOT_NONE && slot >= SLOT_RESERVED_COUNT ? names_at(program->names, slot) : STR("");
-    return name.len > 1 && name.ptr[0] == '_';
-}
-
-static bool is_private_key(const Operand *operand)
-{
-    Str path = operand->kind == OPERAND_CALL ? STR("") : operand_plain(operand);
-    bool is_text = operand->kind == OPERAND_CONSTANT; /* As a bare word, `_name` is a variable. */
-    return (is_text && str_starts(path, "_")) || memmem(path.ptr, path.len, "._", 2);
-}
-
 /* A value that is stored under a private key is masked there, so the rest of the dict may be shown. */
 static void count_stored_keys(Search *search, const Call *call)
 {
     bool is_put = str_is(call->name, "put");
     for (size_t i = is_put; (is_put || str_is(call->name, "obj")) && i < call->count; i += 2)
-        search->keys_stored += is_private_key(&call->args[i]);
+        search->keys_stored += operand_is_private_key(&call->args[i]);
 }
 
 static void look_at(const Operand *operand, void *state)
 {
     Search *search = state;
     budget_work(search->program->heap->budget, 1 + operand->text.len / 16);
-    search->keys_named += is_private_key(operand);
+    search->keys_named += operand_is_private_key(operand);
     if (operand->kind == OPERAND_CALL)
         count_stored_keys(search, &operand->call);
     else if (operand->kind != OPERAND_CONSTANT)
-        search->reads_private |= is_private(search->program, operand->slot);
+        search->reads_private |= program_is_private(search->program, operand->slot);
 }
 
 Privacy step_privacy(const Program *program, const Step *step)
@@ -51,7 +34,7 @@ Privacy step_privacy(const Program *program, const Step *step)
     Search search = {.program = program};
     count_stored_keys(&search, &step->call);
     call_walk(&step->call, look_at, &search);
-    bool writes_private = is_private(program, step->out);
+    bool writes_private = program_is_private(program, step->out);
     bool leaves_worker = step->use.adapter.len && !step->call.builtin;
     bool derives = !leaves_worker && (search.reads_private || search.keys_named > search.keys_stored);
     return (Privacy){writes_private || search.keys_named, writes_private || derives};

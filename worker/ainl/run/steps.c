@@ -170,6 +170,8 @@ Flow step_resume(Run *run, Activation *top)
 {
     const Step *step = top->step;
     if (step->op == OP_CALL) {
+        if (step->annotation)
+            run->result = envelope_judged(run, step->annotation, run->result);
         frame_set(&run->frame, SLOT_CALL_RESULT, run->result);
         return finish(run, top, step, run->result);
     }

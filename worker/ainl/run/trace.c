@@ -201,6 +201,15 @@ void trace_plan(Run *run, size_t index, const AdapterCall *call, const HostAnswe
     end_entry(&run->tracer.events);
 }
 
+void trace_signature_retry(Run *run, int64_t attempt)
+{
+    Buf *out = begin_event(run, run_top(run), "node_id");
+    if (!out)
+        return;
+    emit_int(out, "signature_attempt", attempt);
+    end_entry(&run->tracer.events);
+}
+
 void trace_handler(Run *run, const Activation *top, const Target *handler)
 {
     Buf *out = begin_event(run, top, "from_node");
