@@ -13,6 +13,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/pidfd.h>
 #include <sys/resource.h>
 
 enum { COMMANDS_MAX = 1024, NOT_STARTED = 127 << 8 /* As waitpid gives exit status 127. */ };
@@ -148,6 +149,9 @@ bool command_start_helper(Supervisor *supervisor, int64_t id, Str place_name)
     }
     track(supervisor, id, pid, INT64_MAX);
     setpriority(PRIO_PROCESS, (id_t)pid, HELPER_NICENESS);
+    /* It has limits of its own. The watch counts its memory with the workers'. */
+    watch_start(supervisor, pidfd_open(pid, 0),
+                (WatchHead){.kill_at_ms = INT64_MAX, .memory_bytes = INT64_MAX});
     Message settings = {
         .type = MSG_SETTINGS, .head.number = supervisor->layers, .body = str_from(place.layout)};
     if (wire_send(control, &settings))

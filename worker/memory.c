@@ -31,7 +31,9 @@ static void fill_holes(void)
 
 void memory_prepare_for_forks(void)
 {
-#ifndef __SANITIZE_ADDRESS__
+#ifdef __SANITIZE_ADDRESS__
+    return; /* It has an allocator of its own. */
+#endif
     fill_holes();
     mallopt(M_MMAP_THRESHOLD, 2 * HUGE_BYTES);
     mallopt(M_TRIM_THRESHOLD, 2 * HUGE_BYTES);
@@ -42,5 +44,4 @@ void memory_prepare_for_forks(void)
     madvise(top + gap + ORDINARY_BYTES, HUGE_BYTES, MADV_HUGEPAGE);
     free(taken);
     mallopt(M_MMAP_THRESHOLD, 2 * HUGE_PAGE_BYTES);
-#endif
 }
