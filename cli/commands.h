@@ -4,9 +4,11 @@
 #include "cli/line/invocation.h"
 
 ExitStatus command_run(const Invocation *invocation);
+ExitStatus command_run_hybrid_ptc(const Invocation *invocation);
 ExitStatus command_validate(const Invocation *invocation);
 ExitStatus command_compile(const Invocation *invocation);
 ExitStatus command_graph(const Invocation *invocation);
 ExitStatus command_usage(const Invocation *invocation);
 
-extern const Command job_commands[], workflow_commands[], module_commands[], tenant_commands[];
+extern const Command ptc_commands[], job_commands[], workflow_commands[], module_commands[],
+    tenant_commands[];

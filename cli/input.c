@@ -20,7 +20,7 @@ static bool fail_to_read(const char *name, Error *err)
 }
 
 /* A NUL is refused too: it is valid UTF-8, but in a text file it means UTF-16. */
-static bool check_text(Str text, const char *name, Error *err)
+bool input_check_text(Str text, const char *name, Error *err)
 {
     size_t line = 1;
     for (Str rest = text; rest.len; line++) {
@@ -39,7 +39,7 @@ bool input_read_fd(Heap *heap, int fd, const char *name, Value *text, Error *err
     if (fd < 0 || !buf_read_fd(&bytes, fd, REQUEST_MAX_BYTES))
         return fail_to_read(name, err);
     *text = value_string(heap, str_without_bom(buf_str(&bytes)));
-    return check_text(value_str(*text), name, err);
+    return input_check_text(value_str(*text), name, err);
 }
 
 bool input_read_text(Heap *heap, const char *path, Value *text, Error *err)

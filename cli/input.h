@@ -29,6 +29,9 @@ static inline const char *input_name(const char *path)
 MUST_USE bool input_read_text(Heap *heap, const char *path, Value *text, Error *err);
 MUST_USE bool input_read_fd(Heap *heap, int fd, const char *name, Value *text, Error *err);
 
+/* Fails on what is not UTF-8 text, naming the line. */
+MUST_USE bool input_check_text(Str text, const char *name, Error *err);
+
 /* Fails on source whose lines end in CR alone, which the compiler would take for one line. */
 MUST_USE bool input_check_line_ends(Str source, const char *name, Error *err);
 

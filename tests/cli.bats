@@ -20,7 +20,7 @@ start_slow_run() {
 @test "every command has --help and --version" {
     for command in '' run validate compile graph usage job job\ {submit,get,wait,list,cancel,delete} \
         workflow workflow\ {put,get,list,delete,run,enqueue,issue-token,revoke-token} module\ {put,get,list,delete} \
-        tenant\ {add,list,rotate,retire,remove}; do
+        tenant\ {add,list,rotate,retire,remove} ptc ptc\ {run,repl} run-hybrid-ptc; do
         read -ra words <<<"$command"
         [[ $("$AINL" "${words[@]}" --help) == "Usage: ainl $command"* ]]
         [[ $("$AINL" "${words[@]}" --version) == 'ainl '[0-9]* ]]
@@ -169,6 +169,16 @@ start_slow_run() {
     save_module modules/util.ainl outer
     save_module lib/util.ainl inner
     gives '["outer", "inner"]' w.ainl
+}
+
+@test "a local file wins over a built-in module, which never replaces one that cannot be sent" {
+    save w.ainl 'include modules/common/ptc_run.ainl as m' 'L1: Call m/EXIT_OK ->r J r'
+    gives '"ok"' w.ainl
+    save modules/common/ptc_run.ainl 'LENTRY: J 1' 'LEXIT_OK: J "local"'
+    gives '"local"' w.ainl
+    mv modules/common/ptc_run.ainl "$WORK"
+    ln -s "$WORK/ptc_run.ainl" modules/common
+    fails_with COMPILE_ERROR w.ainl
 }
 
 @test "an include reaches nothing but workflows beneath those folders" {

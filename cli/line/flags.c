@@ -142,7 +142,7 @@ const Flag flags[FLAG_COUNT] = {
     [FLAG_STRICT_REACHABILITY] = {{"strict-reachability", NULL, "refuse labels that nothing leads to"},
         FLAGS_COMPILER},
 
-    [FLAG_MAX_STEPS] = {{"max-steps", "N", "limit on steps"}, FLAGS_GRANT, is_count},
+    [FLAG_MAX_STEPS] = {{"max-steps", "N", "limit on steps"}, FLAGS_ADAPTERS, is_count},
     [FLAG_MAX_DEPTH] = {{"max-depth", "N", "limit on nested labels"}, FLAGS_ADAPTERS, is_count},
     [FLAG_MAX_ADAPTER_CALLS] = {{"max-adapter-calls", "N", "limit on adapter calls"}, FLAGS_GRANT, is_count},
     [FLAG_MAX_TIME_MS] = {{"max-time-ms", "N", "limit on wall time"}, FLAGS_GRANT, is_count},

@@ -2,15 +2,8 @@
 #include "cli/output/report.h"
 
 #include "cli/fields.h"
-#include "cli/output/excerpt.h"
 #include "cli/output/terminal.h"
 #include "lib/files.h"
-
-typedef struct {
-    Str severity, code, message;
-    Value place;   /* Has `file`, `lineno`, `source` and `suggestion`. */
-    Value columns; /* Has `col_start` and `col_end`. */
-} Problem;
 
 static void print_place(FILE *out, Str file, Excerpt excerpt)
 {
@@ -30,23 +23,30 @@ static void print_between(FILE *out, const char *before, Str text, const char *a
     fputs(after, out);
 }
 
-static void print_problem(FILE *out, Problem problem)
+void report_problem(FILE *out, Problem problem)
 {
-    Excerpt excerpt = {
-        .line = field_count(problem.place, "lineno"),
-        .source = field_text(problem.place, "source"),
-        .offset = field_count(problem.place, "source_offset"),
-        .start = field_count(problem.columns, "col_start"),
-        .end = field_count(problem.columns, "col_end"),
-    };
-    print_place(out, field_text(problem.place, "file"), excerpt);
+    print_place(out, problem.file, problem.excerpt);
     print_between(out, ": ", problem.severity, "");
     print_between(out, ": ", problem.message, "");
     print_between(out, " [", problem.code, "]");
     fputc('\n', out);
-    if (excerpt.line && excerpt.source.len)
-        excerpt_print(out, excerpt);
-    print_between(out, "  help: ", field_text(problem.place, "suggestion"), "\n");
+    if (problem.excerpt.line && problem.excerpt.source.len)
+        excerpt_print(out, problem.excerpt);
+    print_between(out, "  help: ", problem.help, "\n");
+}
+
+/* `place` has `file`, `lineno`, `source` and `suggestion`; `columns` has `col_start` and `col_end`. */
+static Problem problem_at(Value place, Value columns, Str severity, Str code, Str message)
+{
+    Excerpt excerpt = {
+        .line = field_count(place, "lineno"),
+        .source = field_text(place, "source"),
+        .offset = field_count(place, "source_offset"),
+        .start = field_count(columns, "col_start"),
+        .end = field_count(columns, "col_end"),
+    };
+    return (Problem){severity, code, message, field_text(place, "suggestion"), field_text(place, "file"),
+                     excerpt};
 }
 
 /* AINL's messages end by repeating the line and the stack in brackets. */
@@ -71,7 +71,7 @@ static void print_error(FILE *out, Value error)
 {
     Value data = field(error, "data");
     Str message = without_place(field_text(error, "message"), data);
-    print_problem(out, (Problem){STR("error"), field_text(error, "code"), message, data, data});
+    report_problem(out, problem_at(data, data, STR("error"), field_text(error, "code"), message));
     print_stack(out, field(error, "stack"));
 }
 
@@ -80,8 +80,8 @@ void report_diagnostics(Value reply)
     Value diagnostics = field(reply, "diagnostics");
     for (size_t i = 0; i < list_len(diagnostics); i++) {
         Value each = list_at(diagnostics, i);
-        print_problem(stderr, (Problem){field_text(each, "severity"), field_text(each, "code"),
-                                        field_text(each, "message"), each, field(each, "span")});
+        report_problem(stderr, problem_at(each, field(each, "span"), field_text(each, "severity"),
+                                          field_text(each, "code"), field_text(each, "message")));
     }
 }
 

@@ -31,13 +31,19 @@ static int listen_then_unlink(int listener, const char *folder_path)
     return handle;
 }
 
+const char *local_temporary_folder(void)
+{
+    const char *named = getenv("TMPDIR");
+    return named && *named ? named : P_tmpdir;
+}
+
 /*
  * Anyone can connect to an abstract socket, and a named one is left behind by a kill. This one has a name, in
  * a private folder, only until we hold a handle to its inode.
  */
 static int listen_privately(int listener, Error *err)
 {
-    const char *parent = str_from(getenv("TMPDIR")).len ? getenv("TMPDIR") : P_tmpdir;
+    const char *parent = local_temporary_folder();
     AUTO_FREE char *folder = text_format("%s/ainl-XXXXXX", parent);
     bool made = mkdtemp(folder) != NULL;
     int handle = made ? listen_then_unlink(listener, folder) : -1;

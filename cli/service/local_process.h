@@ -18,3 +18,6 @@ MUST_USE int local_process_start(Launch launch, Error *err);
 
 /* Stops and reaps it, if it was started. */
 void local_process_stop(void);
+
+/* $TMPDIR, else /tmp. */
+const char *local_temporary_folder(void);

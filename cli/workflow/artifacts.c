@@ -5,13 +5,12 @@
 #include "cli/workflow/artifacts.h"
 
 #include "cli/fields.h"
-#include "cli/input.h"
 #include "cli/output/print.h"
 #include "cli/output/terminal.h"
-#include "lib/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #define ERR_UNWRITABLE "path_unwritable"
 
@@ -41,13 +40,6 @@ static const struct {
     [ARTIFACT_RECORDING] = {FLAG_RECORD_ADAPTERS, "record_calls", "adapter_calls", write_document},
 };
 
-static char *trajectory_beside(const char *workflow)
-{
-    const char *name = input_is_stdin(workflow) ? "stdin" : workflow;
-    const char *dot = strrchr(basename(name), '.');
-    return text_format("%.*s.trajectory.jsonl", (int)(dot ? (size_t)(dot - name) : strlen(name)), name);
-}
-
 /* They hold workflow data and adapters' results, so a new one is private to the user. */
 static FILE *open_for_appending(const char *path, int extra_flags)
 {
@@ -57,16 +49,28 @@ static FILE *open_for_appending(const char *path, int extra_flags)
     return fd < 0 ? NULL : must(fdopen(fd, "a"));
 }
 
-bool artifacts_open(Artifacts *artifacts, const Invocation *invocation, Value request, Error *err)
+/* A name that we chose may be in a shared folder, where a stranger has left a link, a pipe or a file. */
+static FILE *open_unnamed(const char *path)
 {
-    bool logged = flag_is_on(invocation, FLAG_LOG_TRAJECTORY);
+    FILE *file = open_for_appending(path, O_NOFOLLOW | O_NONBLOCK);
+    struct stat found;
+    if (!file || (fstat(fileno(file), &found) == 0 && S_ISREG(found.st_mode) && found.st_uid == geteuid() &&
+                  found.st_nlink == 1))
+        return file;
+    fclose(file);
+    errno = EPERM;
+    return NULL;
+}
+
+bool artifacts_open(Artifacts *artifacts, const Invocation *invocation, const char *trajectory, Value request,
+                    Error *err)
+{
     for (ArtifactId id = 0; id < ARTIFACT_COUNT; id++) {
         const char *named = flag_value(invocation, kinds[id].flag);
-        if (!named && !(id == ARTIFACT_TRAJECTORY && logged))
+        if (!named && !(id == ARTIFACT_TRAJECTORY && trajectory))
             continue;
-        artifacts->paths[id] = named ? must(strdup(named)) : trajectory_beside(invocation->operands[0]);
-        /* The workflow's folder may be a stranger's, with a link or a pipe under this very name. */
-        artifacts->files[id] = open_for_appending(artifacts->paths[id], named ? 0 : O_NOFOLLOW | O_NONBLOCK);
+        artifacts->paths[id] = must(strdup(named ? named : trajectory));
+        artifacts->files[id] = named ? open_for_appending(named, 0) : open_unnamed(trajectory);
         if (!artifacts->files[id])
             return error_set(err, ERR_UNWRITABLE, "cannot write %s: %s", artifacts->paths[id],
                              strerror(errno));

@@ -12,8 +12,12 @@ typedef struct {
     FILE *files[ARTIFACT_COUNT];
 } Artifacts;
 
-/* Opens those that the flags name, and asks for them in `request`. Nothing in them is lost yet. */
-MUST_USE bool artifacts_open(Artifacts *artifacts, const Invocation *invocation, Value request, Error *err);
+/*
+ * Opens those that the flags name, and asks for them in `request`. Nothing in them is lost yet. `trajectory`
+ * is where that goes if no flag says, or NULL.
+ */
+MUST_USE bool artifacts_open(Artifacts *artifacts, const Invocation *invocation, const char *trajectory,
+                             Value request, Error *err);
 
 /* Writes each that `reply` has. Tells the user of any that cannot be written. */
 MUST_USE bool artifacts_write(const Artifacts *artifacts, Value reply);

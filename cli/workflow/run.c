@@ -1,6 +1,7 @@
 /* `ainl run`. Frames, results and recordings pass through as values of lib/json.h, and so unchanged. */
-#include "cli/commands.h"
+#include "cli/workflow/run.h"
 
+#include "cli/commands.h"
 #include "cli/fields.h"
 #include "cli/input.h"
 #include "cli/output/print.h"
@@ -9,6 +10,7 @@
 #include "cli/service/service.h"
 #include "cli/workflow/artifacts.h"
 #include "cli/workflow/workflow.h"
+#include "lib/files.h"
 
 /* A replay is recorded too, to learn how many of its calls were used. */
 static bool add_replay(const Invocation *invocation, Value request, Error *err)
@@ -69,18 +71,8 @@ static void explain_missing_state(const Invocation *invocation, Value reply)
             "name one with --state-dir");
 }
 
-ExitStatus command_run(const Invocation *invocation)
+static ExitStatus print_reply(const Invocation *invocation, Value reply)
 {
-    CLEANUP(artifacts_close) Artifacts artifacts = {0};
-    Value request = value_null();
-    Error err;
-    bool prepared = workflow_load(invocation, invocation->operands[0], &request, &err) &&
-                    add_replay(invocation, request, &err) &&
-                    artifacts_open(&artifacts, invocation, request, &err);
-    Value reply = prepared ? workflow_submit(invocation, (LocalNeeds){.state = true}, "/run", request)
-                           : service_failure(invocation->heap, &err);
-
-    bool written = artifacts_write(&artifacts, reply);
     report_omissions(reply);
     explain_missing_state(invocation, reply);
     if (flag_is_on(invocation, FLAG_JSON))
@@ -89,5 +81,34 @@ ExitStatus command_run(const Invocation *invocation)
         print_literal(stdout, summarise(invocation, reply));
     else
         report_failure(reply, stdout); /* Where AINL prints it. */
-    return status_of(written && field_is_true(reply, "ok"));
+    return status_of(field_is_true(reply, "ok"));
+}
+
+ExitStatus run_request(const Invocation *invocation, LocalNeeds needs, Value request, const char *trajectory)
+{
+    CLEANUP(artifacts_close) Artifacts artifacts = {0};
+    Error err;
+    if (!artifacts_open(&artifacts, invocation, trajectory, request, &err))
+        return print_reply(invocation, service_failure(invocation->heap, &err));
+    Value reply = workflow_submit(invocation, needs, "/run", request);
+    bool written = artifacts_write(&artifacts, reply);
+    return status_of(print_reply(invocation, reply) == STATUS_OK && written);
+}
+
+static char *trajectory_beside(const char *workflow)
+{
+    const char *name = input_is_stdin(workflow) ? "stdin" : workflow;
+    const char *dot = strrchr(basename(name), '.');
+    return text_format("%.*s.trajectory.jsonl", (int)(dot ? (size_t)(dot - name) : strlen(name)), name);
+}
+
+ExitStatus command_run(const Invocation *invocation)
+{
+    const char *path = invocation->operands[0];
+    Value request = value_null();
+    Error err;
+    if (!workflow_load(invocation, path, &request, &err) || !add_replay(invocation, request, &err))
+        return print_reply(invocation, service_failure(invocation->heap, &err));
+    AUTO_FREE char *trajectory = flag_is_on(invocation, FLAG_LOG_TRAJECTORY) ? trajectory_beside(path) : NULL;
+    return run_request(invocation, (LocalNeeds){.state = true}, request, trajectory);
 }
