@@ -22,7 +22,8 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(addsuffix /*.c,$(1))))
 BIN := $(BUILD)/bin
 LIBEXEC := $(BUILD)/libexec/ainl-supervisor
 SHARED := $(BUILD)/obj/shared.a
-PROGRAMS := $(BIN)/ainl-supervisor $(BIN)/ainl $(addprefix $(LIBEXEC)/ainl-,gateway broker store helper zygote)
+PROGRAMS := $(BIN)/ainl-supervisor $(BIN)/ainl $(BIN)/ainl-store-move \
+	$(addprefix $(LIBEXEC)/ainl-,gateway broker store store-postgresql helper zygote)
 CONFINEMENT := -lseccomp -lcap
 
 # Only for tests: a copy of the programs whose workers attack their sandbox, and the unit tests.
@@ -44,6 +45,11 @@ $(LIBEXEC)/ainl-broker: $(call objects,broker broker/egress adapters) $(SHARED)
 $(LIBEXEC)/ainl-broker: LIBS := -lcurl -lnettle -levent_core -ljson-c -lunistring $(CONFINEMENT)
 $(LIBEXEC)/ainl-store: $(call objects,broker/store broker/store/sqlite) $(BUILD)/obj/embedded/schema.o $(SHARED)
 $(LIBEXEC)/ainl-store: LIBS := -lsqlite3 -levent_core -ljson-c -lunistring $(CONFINEMENT)
+$(LIBEXEC)/ainl-store-postgresql: $(call objects,broker/store broker/store/postgresql) $(BUILD)/obj/embedded/schema.o $(SHARED)
+$(LIBEXEC)/ainl-store-postgresql: LIBS := -lpq -levent_core -ljson-c -lunistring $(CONFINEMENT)
+$(BIN)/ainl-store-move: $(call objects,broker/store/move) $(BUILD)/obj/embedded/schema.o \
+	$(addprefix $(BUILD)/obj/broker/store/,migrate.o postgresql/database.o postgresql/link.o) $(SHARED)
+$(BIN)/ainl-store-move: LIBS := -lpq -lsqlite3 -levent_core -lunistring
 $(LIBEXEC)/ainl-helper: $(call objects,helper) $(SHARED)
 $(LIBEXEC)/ainl-helper: LIBS := -lsqlite3 -lunistring $(CONFINEMENT)
 $(LIBEXEC)/ainl-zygote: $(call objects,worker worker/* worker/*/*) $(BUILD)/obj/embedded/modules.o $(SHARED)

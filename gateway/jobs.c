@@ -24,7 +24,8 @@ typedef struct Job {
 } Job;
 
 typedef struct Jobs {
-    Uuid holder; /* Our name in the store's leases. */
+    Uuid holder;             /* Our name in the store's leases. */
+    bool are_left_to_others; /* With --no-jobs we take no lease, and so no job. */
     bool is_renewing, has_lease;
     LIST_HEAD(, Job) held[JOB_BUCKETS];
 } Jobs;
@@ -132,11 +133,16 @@ static void on_claimed(void *context, CallStatus status, Str jobs)
     claim_more(claim->account);
 }
 
+bool jobs_run_here(const Account *account)
+{
+    return account_takes_jobs(account) && account->gateway->jobs->has_lease;
+}
+
 static bool can_run_more(const Account *account)
 {
     const Gateway *gateway = account->gateway;
-    return account_takes_jobs(account) && gateway->jobs->has_lease && gateway->broker &&
-           gateway->pool.current && account->buffers.used_bytes <= account->buffers.limit_bytes / 2;
+    return jobs_run_here(account) && gateway->broker && gateway->pool.current &&
+           account->buffers.used_bytes <= account->buffers.limit_bytes / 2;
 }
 
 static void claim_more(Account *account)
@@ -177,9 +183,16 @@ static void compare(Gateway *gateway, const Field *held)
                       NULL);
 }
 
+/* A job that has not started, and now cannot, goes back to the store for another host or a later time. */
+static bool is_stranded(const Job *job)
+{
+    return job->run->stage == RUN_WAITING &&
+           (!account_takes_jobs(job->account) || job->account->tenant->quotas[QUOTA_CONCURRENT_RUNS] == 0);
+}
+
 static void settle(Job *job)
 {
-    if (job->run && !job->is_wanted)
+    if (job->run && (!job->is_wanted || is_stranded(job)))
         run_stop(job->run);
     else if (!job->run && !job->is_recording)
         record(job);
@@ -205,7 +218,7 @@ static void on_renewed(void *context, CallStatus status, Str answer)
 void jobs_resume(Gateway *gateway)
 {
     Jobs *jobs = gateway->jobs;
-    if (!jobs->is_renewing)
+    if (!jobs->is_renewing && !jobs->are_left_to_others)
         jobs->has_lease = jobs->is_renewing =
             store_ask(&gateway->store, "", STORE_LEASE, FIELDS(FIELD_TEXT(str_from(jobs->holder.text))),
                       on_renewed, gateway);
@@ -229,6 +242,7 @@ void jobs_init(Gateway *gateway)
 {
     gateway->jobs = must(calloc(1, sizeof *gateway->jobs));
     gateway->jobs->holder = uuid_new();
+    gateway->jobs->are_left_to_others = json_object_get_boolean(settings_get(&gateway->settings, "no_jobs"));
     gateway->store.on_news = on_news;
     gateway->store.news_context = gateway;
 }

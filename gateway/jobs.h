@@ -5,6 +5,9 @@
 
 void jobs_init(Gateway *gateway);
 
+/* Whether this host may now start the account's jobs, and fire its schedules. */
+bool jobs_run_here(const Account *account);
+
 /* The account has a new job, or will have by the time the store reads what is sent next. */
 void jobs_notice(Account *account);
 

@@ -37,10 +37,10 @@ static void see_to(Gateway *gateway, const Field *due)
     Account *account = account_by_data_key(gateway, due[DUE_TENANT].text);
     if (due[DUE_EXPIRY].number)
         expire(gateway, CALL_OK, due[DUE_TENANT].text);
-    if (!account || !account_takes_jobs(account))
+    if (!account)
         return;
     account->jobs_queued = due[DUE_JOBS].number;
-    if (due[DUE_SCHEDULE].number)
+    if (due[DUE_SCHEDULE].number && jobs_run_here(account))
         fire(account);
     if (due[DUE_JOBS].number)
         jobs_notice(account);

@@ -21,8 +21,9 @@ typedef enum {
     STORE_MEMORY_APPEND, /* RecordField */
     STORE_MEMORY_GET,    /* namespace, kind, id */
     STORE_MEMORY_DELETE, /* namespace, kind, id */
-    STORE_MEMORY_LIST,   /* ListField */
-    STORE_MEMORY_PRUNE,  /* namespace or "" */
+    STORE_MEMORY_LIST,   /* ListField. One page. Answers with fields: next start, limit left, offset left,
+                            items. */
+    STORE_MEMORY_PRUNE,  /* namespace or "". One page. Answers with a bare count. */
     STORE_FOLDER_BYTES,  /* the folder's size, or -1 to leave it. Answers with the bytes used outside it. */
     STORE_JOB_EFFECT,    /* id, claim */
 
@@ -66,7 +67,7 @@ typedef enum {
 } RecordField;
 
 typedef enum {
-    LIST_NAMESPACE,
+    LIST_NAMESPACE, /* After the first page, with the start that the last one gave. */
     LIST_KIND,
     LIST_ID_PREFIX,
     LIST_SOURCE,

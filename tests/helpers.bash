@@ -65,11 +65,17 @@ ready_or_gone() {
     grep -q '"event":"ready"' "$LOG" || is_gone "$SERVICE_PID"
 }
 
+# choose_store [FLAG]...: sets STORE_FLAGS for a service that has these flags. $STORE_HELPERS may redefine it.
+choose_store() {
+    STORE_FLAGS=()
+}
+
 # start_service [FLAG]...: sets URL, SERVICE_PID and LOG. The state folder is kept between starts.
 start_service() {
     LOG=$WORK/service.log
     : >"$LOG"
-    "${LAUNCHER[@]}" "$SUPERVISOR" --listen 127.0.0.1:0 --state-dir "$WORK/state" "$@" 2>>"$LOG" >/dev/null 3>&- &
+    choose_store "$@"
+    "${LAUNCHER[@]}" "$SUPERVISOR" --listen 127.0.0.1:0 --state-dir "$WORK/state" "${STORE_FLAGS[@]}" "$@" 2>>"$LOG" >/dev/null 3>&- &
     SERVICE_PID=$!
     STARTED+=("$SERVICE_PID")
     eventually ready_or_gone
@@ -90,7 +96,7 @@ start_with_config() {
 
 # child NAME: the pid of the service's gateway, broker, store or zygote.
 child() {
-    pgrep -n -P "$SERVICE_PID" -x "ainl-$1"
+    pgrep -n -P "$SERVICE_PID" "^ainl-$1"
 }
 
 workers() {
@@ -228,3 +234,6 @@ logged() {
 has_logged() {
     (($(grep -c "\"event\":\"$1\"" "$LOG") >= ${2:-1}))
 }
+
+# shellcheck source=/dev/null
+[[ -z ${STORE_HELPERS:-} ]] || source "$STORE_HELPERS"

@@ -155,6 +155,16 @@ SLEEP='L1: R core.SLEEP 25000 J 1'
     expect_status 200
 }
 
+@test "a job that waits for a worker goes back to the store when its tenant may run no more" {
+    start_with_config '{"max_workers": 1}'
+    enqueue "$SLEEP"
+    enqueue 'L1: J 1'
+    eventually holds /usage '[.running, .waiting] == [1, 1]'
+    echo '{"max_workers": 1, "quota": {"concurrent_runs": 0}}' >"$WORK/config.json"
+    kill -HUP "$SERVICE_PID"
+    eventually holds "/jobs/$JOB" '.status == "queued"'
+}
+
 @test "after a crash a job runs again only if it had no effect, or asked to" {
     start_mock API
     start_service --http-allow-host "$API"
@@ -175,10 +185,9 @@ SLEEP='L1: R core.SLEEP 25000 J 1'
 @test "kill -9 of each process, and of all, loses no job or write and repeats no POST" {
     start_mock API
     start_with_config '{"quota": {"concurrent_runs": 16}}' --http-allow-host "$API"
-    start_crowd 150 50 "$URL"
-    local posts=0
+    start_crowd 60 50 "$URL"
     for name in store broker zygote gateway; do
-        eventually has_seen API $((posts += 10))
+        eventually holds /usage '.running > 1'
         crash "$name"
     done
     crash_everything

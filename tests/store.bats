@@ -22,6 +22,20 @@ expect_no_start() {
     [[ $output == *"$1"* ]]
 }
 
+# Adds to ACCEPTED each job that gets in first.
+fill_the_disk() {
+    printf '{"code": "L1: J 1 # %s"}' "$(head -c 300000 /dev/zero | tr '\0' x)" >"$WORK/large.json"
+    for _ in {1..40}; do
+        request POST /enqueue --data-binary "@$WORK/large.json"
+        [[ $STATUS == 200 ]] || break
+        ACCEPTED+=("$(job_id)")
+    done
+    expect_refusal 503 STORE_UNAVAILABLE
+    expect '.detail | contains("disk is full")'
+    holds /jobs ".jobs | length == ${#ACCEPTED[@]}"
+    expect_still_serving
+}
+
 @test "a later release migrates a store once and keeps its data; an earlier one then refuses it" {
     start_service
     post /queues/q '"old"'
@@ -73,22 +87,14 @@ expect_no_start() {
     LAUNCHER=(nsenter -m -t $!)
     eventually test -e "$WORK/state.ready"
     start_service
-    local accepted=() padding
-    padding=$(head -c 100000 /dev/zero | tr '\0' x)
-    for _ in {1..40}; do
-        enqueue "L1: J 1 # $padding"
-        [[ $JOB ]] || break
-        accepted+=("$JOB")
-    done
-    expect_refusal 503 STORE_UNAVAILABLE
-    expect '.detail | contains("disk is full")'
-    request GET /jobs
-    expect '.jobs | length' "${#accepted[@]}"
-    expect_still_serving
+    ACCEPTED=()
+    fill_the_disk
+    "${LAUNCHER[@]}" mount -o remount,size=4m "$WORK/state"
+    for JOB in "${ACCEPTED[@]}"; do expect_end succeeded; done
+    fill_the_disk
     crash_everything
     "${LAUNCHER[@]}" mount -o remount,size=32m "$WORK/state"
     start_service
-    for JOB in "${accepted[@]}"; do expect_end succeeded; done
-    request GET /jobs
-    expect '.jobs | length' "${#accepted[@]}"
+    for JOB in "${ACCEPTED[@]}"; do expect_end succeeded; done
+    holds /jobs ".jobs | length == ${#ACCEPTED[@]}"
 }

@@ -2,14 +2,15 @@
 
     crowd.py MOCK_PREFIX COUNT SLEEP_MS URL...
 
-Each job sleeps, POSTs its number to the mock, sleeps again, and puts it on a queue. The checks begin once
-MOCK_PREFIX.calm exists. Prints how many jobs ended in each way.
+Each job sleeps, POSTs its number to the mock, sleeps again, and puts it on a queue. After the first COUNT,
+more trickle in until MOCK_PREFIX.calm exists. Prints how many jobs ended in each way.
 """
 
 import collections
 import concurrent.futures
 import http.client
 import json
+import os
 import pathlib
 import sys
 import threading
@@ -18,21 +19,24 @@ import time
 PREFIX, COUNT, SLEEP_MS, URLS = sys.argv[1], int(sys.argv[2]), int(sys.argv[3]), sys.argv[4:]
 API = pathlib.Path(PREFIX + ".address").read_text()
 CODE = f'L1: R core.SLEEP {SLEEP_MS} R http.POST "http://{API}/ok" body R core.SLEEP {SLEEP_MS} R queue.Put "posted" n J n'
+AUTHORIZATION = {"Authorization": "Bearer " + os.environ["TOKEN"]}
 GIVE_UP_AT = time.monotonic() + 240
 local = threading.local()
+shunned_until = dict.fromkeys(URLS, 0)
 
 
 def attempt(turn, method, path, body=None, headers=None):
     """The reply, or None if the service was down or said that it was."""
     assert time.monotonic() < GIVE_UP_AT, f"gave up at {method} {path}"
-    url = URLS[turn % len(URLS)]
+    url = min(URLS[turn % len(URLS) :] + URLS, key=lambda url: shunned_until[url] > time.monotonic())
     connection = vars(local).setdefault(url, http.client.HTTPConnection(url.removeprefix("http://"), timeout=5))
     try:
-        connection.request(method, path, None if body is None else json.dumps(body), headers or {})
+        connection.request(method, path, None if body is None else json.dumps(body), {**AUTHORIZATION, **(headers or {})})
         response = connection.getresponse()
         text = response.read()
     except (OSError, http.client.HTTPException):
         connection.close()
+        shunned_until[url] = time.monotonic() + 5
     else:
         assert response.status in (200, 503), (method, path, response.status, text)
         if response.status == 200:
@@ -74,11 +78,12 @@ def list_all():
 
 
 with concurrent.futures.ThreadPoolExecutor(12) as threads:
-    ids, acknowledged = zip(*threads.map(submit, range(COUNT)))
+    submitted = list(threads.map(submit, range(COUNT)))
     while not pathlib.Path(PREFIX + ".calm").exists():
-        assert time.monotonic() < GIVE_UP_AT
-        time.sleep(0.05)
-    jobs = list(threads.map(await_end, range(COUNT), ids))
+        submitted.append(submit(len(submitted)))
+        time.sleep(0.02)
+    ids, acknowledged = zip(*submitted)
+    jobs = list(threads.map(await_end, range(len(ids)), ids))
     written, posted = take_all("written"), take_all("posted")
 
 with open(PREFIX + ".requests") as lines:

@@ -3,8 +3,12 @@
 
 # store_sql SQL: runs it on the store, behind the service's back.
 store_sql() {
-    python3 -c 'import sqlite3, sys; store = sqlite3.connect(sys.argv[1]); store.executescript(sys.argv[2]); store.close()' \
-        "$WORK/state/store/store.db" "$1"
+    if [[ ${STORE_HELPERS:-} ]]; then
+        postgresql_sql "$(database_name)" "$1"
+    else
+        python3 -c 'import sqlite3, sys; store = sqlite3.connect(sys.argv[1]); store.executescript(sys.argv[2]); store.close()' \
+            "$WORK/state/store/store.db" "$1"
+    fi
 }
 
 # enqueue SOURCE [QUERY] [CURL_OPTION]...: sets JOB, if the job is accepted.
@@ -65,7 +69,7 @@ put() {
 
 # start_crowd COUNT SLEEP_MS URL...: a crowd that enqueues jobs, which call the mock API, and then checks them.
 start_crowd() {
-    python3 "$ROOT/tests/store/crowd.py" "$WORK/API" "$@" >"$WORK/crowd.json" 3>&- &
+    TOKEN=${TOKEN:-} python3 "$ROOT/tests/store/crowd.py" "$WORK/API" "$@" >"$WORK/crowd.json" 3>&- &
     CROWD_PID=$!
     STARTED+=("$CROWD_PID")
 }

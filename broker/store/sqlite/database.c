@@ -22,17 +22,19 @@ struct Database {
         sqlite3_stmt *statement;
     } prepared[STATEMENTS_MAX];
     sqlite3_stmt *current;
-    Error failure; /* Its code is NULL while all is well. */
-    bool is_busy;  /* The failure is that another process has long held the database. */
+    Error failure;         /* Its code is NULL while all is well. */
+    CommitOutcome outcome; /* Of that failure. */
 };
 
 static bool check(Database *database, int result)
 {
     bool ok = result == SQLITE_OK || result == SQLITE_ROW || result == SQLITE_DONE;
     if (!ok && !database->failure.code) {
-        error_set(&database->failure, ERR_INTERNAL, "the store failed: %s; nothing was changed",
-                  sqlite3_errmsg(database->handle));
-        database->is_busy = result == SQLITE_BUSY;
+        error_set(&database->failure, ERR_INTERNAL, "the store failed: %s; %s",
+                  sqlite3_errmsg(database->handle),
+                  result == SQLITE_IOERR ? "the operation may or may not have taken effect"
+                                         : "nothing was changed");
+        database->outcome = result == SQLITE_BUSY || result == SQLITE_IOERR ? COMMIT_FAILED : COMMIT_REFUSED;
     }
     return ok;
 }
@@ -134,7 +136,7 @@ CommitOutcome database_commit(Database *database, Error *err)
     if (!sqlite3_get_autocommit(database->handle))
         sqlite3_exec(database->handle, "ROLLBACK", NULL, NULL, NULL);
     *err = database->failure;
-    return !err->code ? COMMIT_DONE : database->is_busy ? COMMIT_FAILED : COMMIT_REFUSED;
+    return err->code ? database->outcome : COMMIT_DONE;
 }
 
 bool database_is_shared(Database *database)
@@ -175,8 +177,9 @@ Database *database_start(unsigned layers, Str settings)
     if (database->presence < 0 || fcntl(database->presence, F_SETLK, &(struct flock){.l_type = F_RDLCK}) < 0)
         fatal("cannot lock %s: %s", PRESENCE_FILE,
               errno == EAGAIN ? "the store is being moved" : strerror(errno));
-    database->handle =
-        sqlite_open_here(DATABASE_FILE, "PRAGMA wal_autocheckpoint = 4000; PRAGMA cache_size = -16000");
+    database->handle = sqlite_open_here(
+        DATABASE_FILE,
+        "PRAGMA wal_autocheckpoint = 4000; PRAGMA cache_size = -16000; PRAGMA journal_size_limit = 33554432");
     database_migrate(database);
     return database;
 }
