@@ -1,7 +1,6 @@
 /* An evaluator's start, its turns and its limits. Runs in the worker, on a tenant's program. */
 #include "worker/ptc/lisp.h"
 
-#include "lib/error.h"
 #include "lib/utf8.h"
 #include "worker/ptc/check/check.h"
 #include "worker/ptc/data/vector.h"
@@ -17,15 +16,9 @@ enum { PRINT_OVERHEAD_BYTES = 16 };
 
 void lisp_init(Lisp *lisp, Budget *budget, const LispHooks *hooks)
 {
-    /* Like the C stack, this has a fixed size, takes memory only as it is used, and is outside the budget. */
-    size_t slots = (MIB + min_size(budget->limit_bytes / 8, 32 * MIB)) / sizeof(Term);
-    Term *stack = must(malloc(slots * sizeof *stack));
     Term map = term_of(TERM_MAP);
     Term vector = term_of(TERM_VECTOR);
     *lisp = (Lisp){
-        .stack = stack,
-        .top = stack,
-        .stack_end = stack + slots,
         .c_stack_floor = (uintptr_t)__builtin_frame_address(0) - C_STACK_MAX_BYTES,
         .budget = budget,
         .heap.budget = budget,
@@ -41,8 +34,20 @@ void lisp_init(Lisp *lisp, Budget *budget, const LispHooks *hooks)
     budget->owner = lisp;
 }
 
+/* Like the C stack, this has a fixed size, takes memory only as it is used, and is outside the budget. */
+static void make_stack(Lisp *lisp)
+{
+    size_t slots = (MIB + min_size(lisp->budget->limit_bytes / 16, 32 * MIB)) / sizeof(Term);
+    lisp->top = lisp->stack = malloc(slots * sizeof(Term));
+    if (!lisp->stack)
+        budget_exhaust(lisp->budget, BUDGET_NO_MEMORY);
+    lisp->stack_end = lisp->stack + slots;
+}
+
 Term lisp_evaluate(Lisp *lisp, Str source)
 {
+    if (!lisp->stack) /* Only now is the request's own memory limit known. */
+        make_stack(lisp);
     if (source.len > SOURCE_MAX_BYTES)
         lisp_fail_hinting(lisp, FAULT_PARSE, "pass data in the context, and read it as data/name",
                           "the program is longer than %d bytes", SOURCE_MAX_BYTES);

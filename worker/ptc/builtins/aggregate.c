@@ -21,7 +21,9 @@ static Term reduce(Lisp *lisp, Args args)
     Term function = expect_function(lisp, args.at[0]);
     Term items = arg_items(lisp, args, args.count - 1);
     size_t next = args.count == 2;
-    Term value = !next ? args.at[1] : items.len ? vector_at(items, 0) : lisp_apply(lisp, function, NULL, 0);
+    Term value = next ? vector_get(items, 0) : args.at[1];
+    if (next > items.len && function_takes_nothing(function))
+        value = lisp_apply(lisp, function, NULL, 0);
     Term *steps = lisp_hold(lisp, term_of(TERM_VECTOR));
     for (;; next++) {
         if (args.variant)

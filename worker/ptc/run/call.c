@@ -105,6 +105,13 @@ Term lisp_invoke(Lisp *lisp, Term *base)
     return result;
 }
 
+bool function_takes_nothing(Term function)
+{
+    if (function.type == TERM_CLOSURE)
+        return ((const Function *)function.block->items[0].code)->required == 0;
+    return function.type == TERM_BUILTIN && usage_takes(&function.builtin->usage, 0);
+}
+
 Term run_call(Lisp *lisp, const Node *node, Term *frame)
 {
     Term *base = node_stack_items(lisp, node, frame);

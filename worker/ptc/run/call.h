@@ -29,6 +29,9 @@ typedef struct {
 /* Calls the function in the held slot `base` on all that was held after it, and releases them. */
 Term lisp_invoke(Lisp *lisp, Term *base);
 
+/* False if a call without arguments would be refused, or if that cannot be known. */
+bool function_takes_nothing(Term function);
+
 static inline void lisp_hold_all(Lisp *lisp, const Term *terms, size_t count)
 {
     for (size_t i = 0; i < count; i++)
