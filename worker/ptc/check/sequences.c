@@ -92,8 +92,9 @@ static Node check_dotimes(const Syntax *syntax)
 {
     if (syntax->args->kind != FORM_VECTOR || syntax->args->count != 2)
         syntax_refuse(syntax, "expected a vector of a name and a count");
-    Node count = check_form(syntax->checker, &syntax->args->items[1], NULL);
-    return check_each(syntax, node_calling(syntax->checker, "range", syntax->place, count), 0, 0);
+    Node node = check_each(syntax, check_form(syntax->checker, &syntax->args->items[1], NULL), 0, 0);
+    node.run = run_times;
+    return node;
 }
 
 const Special sequence_forms[] = {

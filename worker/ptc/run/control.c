@@ -1,4 +1,5 @@
 /* The nodes that choose, bind and repeat. Runs in the worker; every turn of a tenant's loop costs a step. */
+#include "worker/ptc/data/arithmetic.h"
 #include "worker/ptc/data/items.h"
 #include "worker/ptc/data/order.h"
 #include "worker/ptc/run/node.h"
@@ -95,19 +96,36 @@ Term run_recur(Lisp *lisp, const Node *node, Term *frame)
     return term_of(TERM_JUMP);
 }
 
+/* False if the body jumps, which ends the loop. */
+static bool run_turn(Lisp *lisp, const Node *node, Term *frame, Term item)
+{
+    lisp_work(lisp, 1);
+    lisp_tidy(lisp);
+    pattern_bind(lisp, node->patterns, frame, item);
+    return node_run(lisp, &node->items[1], frame).type != TERM_JUMP;
+}
+
+static Term run_source(Lisp *lisp, const Node *node, Term *frame)
+{
+    Term source = node_run(lisp, node->items, frame);
+    lisp_blame(lisp, node->items->place);
+    return source;
+}
+
 Term run_each(Lisp *lisp, const Node *node, Term *frame)
 {
-    Term source = node_run(lisp, &node->items[0], frame);
-    lisp_blame(lisp, node->items[0].place);
-    Term *items = lisp_hold(lisp, items_of(lisp, source));
-    for (size_t i = 0; i < items->len; i++) {
-        lisp_descend(lisp);
-        lisp_tidy(lisp);
-        pattern_bind(lisp, node->patterns, frame, vector_at(*items, i));
-        if (node_run(lisp, &node->items[1], frame).type == TERM_JUMP)
-            break;
-    }
+    Term *items = lisp_hold(lisp, items_of(lisp, run_source(lisp, node, frame)));
+    for (size_t i = 0; i < items->len && run_turn(lisp, node, frame, vector_at(*items, i));)
+        i++;
     lisp_release(lisp, items);
+    return term_nil();
+}
+
+Term run_times(Lisp *lisp, const Node *node, Term *frame)
+{
+    int64_t count = arithmetic_saturate(arithmetic_float(lisp, run_source(lisp, node, frame)));
+    for (int64_t i = 0; i < count; i++)
+        run_turn(lisp, node, frame, term_int(i));
     return term_nil();
 }
 
