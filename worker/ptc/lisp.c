@@ -7,6 +7,8 @@
 #include "worker/ptc/read/reader.h"
 #include "worker/ptc/run/call.h"
 
+#include <sys/mman.h>
+
 enum { PRINT_OVERHEAD_BYTES = 16 };
 
 #define PRINTS_MAX_BYTES MIB
@@ -37,11 +39,12 @@ void lisp_init(Lisp *lisp, Budget *budget, const LispHooks *hooks)
 /* Like the C stack, this has a fixed size, takes memory only as it is used, and is outside the budget. */
 static void make_stack(Lisp *lisp)
 {
-    size_t slots = (MIB + min_size(lisp->budget->limit_bytes / 16, 32 * MIB)) / sizeof(Term);
-    lisp->top = lisp->stack = malloc(slots * sizeof(Term));
-    if (!lisp->stack)
+    size_t bytes = MIB + min_size(lisp->budget->limit_bytes / 16, 32 * MIB);
+    void *room = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (room == MAP_FAILED)
         budget_exhaust(lisp->budget, BUDGET_NO_MEMORY);
-    lisp->stack_end = lisp->stack + slots;
+    lisp->top = lisp->stack = room;
+    lisp->stack_end = lisp->stack + bytes / sizeof(Term);
 }
 
 Term lisp_evaluate(Lisp *lisp, Str source)

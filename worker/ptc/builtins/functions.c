@@ -7,7 +7,8 @@ static Term apply(Lisp *lisp, Args args)
     Term *base = lisp->top;
     lisp_hold_all(lisp, args.at, args.count - 1);
     if (last.len > lisp->stack_end - lisp->top)
-        lisp_fail_hinting(lisp, FAULT_MEMORY, "use reduce, or join for strings", "%u arguments are too many for one call", last.len);
+        lisp_fail_hinting(lisp, FAULT_MEMORY, "use reduce, or join for strings",
+                          "%u arguments are too many for one call", last.len);
     lisp_work(lisp, last.len);
     for (size_t i = 0; i < last.len; i++)
         lisp_hold(lisp, vector_at(last, i));

@@ -80,7 +80,7 @@ NodeRun run_loop;  /* The same, but the body is repeated for as long as it jumps
 NodeRun run_recur; /* Binds `items` to `patterns`, and jumps. */
 NodeRun
     run_each; /* Binds the pattern to each member of the first item, and runs the second until it jumps. */
-NodeRun run_times; /* The same for each number from 0 up to the first item. */
+NodeRun run_times;  /* The same for each number from 0 up to the first item. */
 NodeRun run_gather; /* Appends the one item to the vector in `slot`. */
 
 static inline Term node_run(Lisp *lisp, const Node *node, Term *frame)

@@ -1,0 +1,178 @@
+#!/usr/bin/env bats
+# The PTC-Lisp language, its request and reply, and its limits, through POST /ptc/run.
+
+load helpers
+load ptc/helpers
+
+setup_file() {
+    WORK=$BATS_FILE_TMPDIR
+    start_service --profile operator_full --enable-adapter ptc_runner
+    export URL LOG
+}
+
+teardown_file() {
+    stop_all
+}
+
+teardown() {
+    assert_no_trouble
+}
+
+ptc_script() {
+    python3 -B "$ROOT/tests/ptc/$1.py" "$URL" "${@:2}"
+}
+
+# within BYTES PROGRAM: runs it with that much memory.
+within() {
+    lisp "$2" "{\"limits\": {\"max_memory_bytes\": $1}}"
+}
+
+@test "the language cases, and the manual's examples" {
+    ptc_script cases "$ROOT"/tests/ptc/*.clj "$ROOT/docs/ptc-lisp.md"
+}
+
+@test "vectors and maps agree with Python, and old versions never change" {
+    ptc_script properties vectors
+    ptc_script properties maps
+}
+
+@test "integers, dates, sorting and JSON agree with Python" {
+    for property in integers dates sorting json_text; do
+        ptc_script properties "$property"
+    done
+}
+
+@test "no builtin or form loses its worker, whatever it is given" {
+    ptc_script properties fuzz
+}
+
+@test "a reply has the result, the prints and real figures" {
+    lisp '(println "n" (count data/rows) ["a"]) {:ids (set data/rows) 7 :seven}' '{"context": {"rows": [2, 1, 2]}}'
+    expect_result '{"ids": [1, 2], "7": "seven"}'
+    expect '[.prints, .traces]' '[["n 3 [\"a\"]"], []]'
+    lisp '(def kept (range 100000)) (count kept)'
+    expect '.beam_metrics | .heap_bytes > 1600000 and .reductions > 100000 and .exec_time_ms > 0'
+}
+
+@test "an error has a kind, a place and a hint, and keeps the prints" {
+    lisp $'(println "before")\r\n(defn half [n]\r\n\t(/ n "é" 0))\r\n(map half [1])'
+    expect_fault type_error '/: expected a number, got "é"'
+    expect '[.error.line, .error.column, .prints]' '[3, 2, ["before"]]'
+    lisp '(fail {:why :empty})'
+    expect_fault fail
+    expect .error.value '{"why": "empty"}'
+    lisp $'\xEF\xBB\xBF(+ 1 2)'
+    expect_result 3
+}
+
+@test "doc prints from the table that runs the builtins" {
+    lisp '(doc take) (doc "when") (doc nothing) (source take)'
+    expect .prints '["(take n coll)\n  The first n items.",
+        "(when test body...)\n  The body if the test is truthy, else nil.",
+        "No documentation found for \"nothing\".", "No source available for \"take\"."]'
+}
+
+@test "a result that JSON cannot hold is refused" {
+    for program in '(def x 1)' '[inc]' '(/ 1 0.0)' '{:a 1 "a" 2}' '{[1] 2}' '(reduce (fn [v _] [v]) 0 (range 2000))'; do
+        lisp "$program"
+        expect_fault type_error "in the result"
+    done
+}
+
+@test "keys that start with _ never reach the program" {
+    lisp '[data/_token data/user]' '{"context": {"_token": "x", "user": [{"_id": 1, "a_b": 2}]}}'
+    expect_result '[null, [{"a_b": 2}]]'
+}
+
+@test "a signature checks the result, and one field takes a bare value" {
+    lisp '(return {:order-count 2 :extra 1})' '{"signature": "(q :string) -> {order_count :float, note :string?}"}'
+    expect_result '{"order-count": 2, "extra": 1}'
+    lisp '(+ 1 2)' '{"signature": "{total :float}"}'
+    expect_result '{"total": 3}'
+    lisp '3' '{"signature": "{a :int, b :int}"}'
+    expect_fault validation_error "return should be {a :int, b :int}"
+    lisp '[{:id 1} (return [{:id 1} {:id 2.0} {}])]' '{"signature": "[{id :int}]"}'
+    expect_fault validation_error "return.1.id should be int; return.2.id is missing"
+    for signature in '' '{a :integer}' '{a :int b :int}' '{a-b :int, a_b :int}' '[:int]?' "$(printf '[%.0s' {1..99})"; do
+        lisp '(println 1)' "{\"signature\": \"$signature\"}"
+        expect_fault parse_error signature
+        expect .prints '[]'
+    done
+}
+
+@test "a malformed request is refused" {
+    for body in '' '[]' '{}' '{"lisp": 1}' '{"lisp": "1", "context": []}' '{"lisp": "1", "subagent_budget": -1}' \
+        '{"lisp": "1", "history": [1]}' '{"lisp": "1", "limits": 3, "subagent_budget": 1}'; do
+        post /ptc/run "$body"
+        expect_fault bad_request
+    done
+}
+
+@test "history carries definitions and results, but not prints" {
+    lisp '(println "now") [x *1 *2 *3 inc]' \
+        '{"repl": true, "history": ["0", "(def x 5) (println \"then\") 1", "(map #(return %) [2])", "3"]}'
+    expect '[.printed, .result, .prints]' '["[5 3 2 1 #<fn inc>]", null, ["now"]]'
+    lisp 1 '{"history": ["1", "(/ 1 0)"]}'
+    expect_fault arithmetic_error
+    expect .error.history_index 1
+}
+
+@test "long loops over constant data need constant memory" {
+    within 1500000 '(loop [i 0 m {} q (range 40) s ""]
+        (if (< i 20000)
+          (recur (inc i) (dissoc (assoc m i (str i)) (- i 40)) (conj (rest q) [i]) (str (last q)))
+          [(count m) (count q) s]))'
+    expect_result '[40, 40, "[19998]"]'
+    within 1500000 '(dotimes [i 200000] (def n i)) n'
+    expect_result 199999
+}
+
+@test "growing a vector, map or string takes steps in proportion" {
+    local steps=()
+    for n in 2000 20000; do
+        lisp "(count (reduce (fn [[v w m s] i] [(conj v i) (cons i w) (assoc m i i) (str s i)]) [[] [] {} \"\"] (range $n)))"
+        steps+=("$(jq .beam_metrics.reductions <<<"$BODY")")
+    done
+    ((steps[1] < 15 * steps[0]))
+}
+
+@test "memory is bounded inside builtins" {
+    local doubled='(reduce (fn [v _] [v v]) 1 (range 99))'
+    within 2000000 '(count (combinations (range 12) 6))'
+    expect_result 924
+    for program in '(range 1e15)' '(combinations (range 60) 30)' "(flatten $doubled)" "(str $doubled)" "$doubled" \
+        '(loop [s "x"] (recur (str s s)))' '(take-while some? (repeat 1))' '(format "%999999d%999999d%999999d" 1 2 3)'; do
+        within 2000000 "$program"
+        expect_fault memory_exceeded
+    done
+}
+
+@test "time is bounded inside builtins" {
+    local doubled='(reduce (fn [v _] [v v]) [] (range 99))'
+    for program in '(loop [] (recur))' "(= $doubled $doubled)" "(flatten $doubled)" \
+        '(re-find #"a*[bc]\d" (join (repeat 90000 "a")))'; do
+        lisp "$program" '{"limits": {"max_time_ms": 50}}'
+        expect_fault timeout
+    done
+}
+
+@test "depth, integers, source and prints are bounded" {
+    lisp '(defn depth [n] (if (zero? n) 0 (inc (depth (dec n))))) (depth 3000)'
+    expect_result 3000
+    for program in '(defn f [] (inc (f))) (f)' '(prewalk vector 1)' '(tree-seq some? vector 1)'; do
+        lisp "$program"
+        expect_fault memory_exceeded "nested too deeply"
+    done
+    lisp "(count $(printf '[%.0s' {1..900})$(printf ']%.0s' {1..900}))"
+    expect_result 1
+    lisp "$(printf '[%.0s' {1..1100})"
+    expect_fault parse_error "nested more than"
+    lisp "(-> 1 $(printf 'inc %.0s' {1..1100}))"
+    expect_fault invalid_form "nested more than"
+    lisp '(loop [n 3] (recur (* n n)))'
+    expect_fault arithmetic_error bits
+    post /ptc/run "{\"lisp\": \"$(printf '%1000001s' 1)\"}"
+    expect_fault parse_error "longer than"
+    lisp '(dotimes [_ 600] (println (range 700)))'
+    expect '[(.prints[0] | length), .prints[-1]]' '[2000, "(later prints were dropped)"]'
+}
