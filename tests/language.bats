@@ -69,6 +69,10 @@ holds() {
     holds cycles
 }
 
+@test "max_frame_bytes and the strict name check agree with simple models" {
+    holds frame_sizes definitions
+}
+
 @test "damaged source and IR get an answer, and IR agrees with its source" {
     holds damaged_source damaged_ir
 }

@@ -242,3 +242,14 @@ send() {
     send /run "$chain"' chain(30; "include \(.) as a\ninclude \(.) as b")'
     expect_error COMPILE_ERROR '1000 times'
 }
+
+@test "an adapter that lacks its store or setting is not offered, and earns a warning" {
+    request GET /capabilities
+    expect '.adapters | [has("cache"), has("fanout"), has("llm")]' '[true, true, false]'
+    stop_service
+    start_service --no-store --enable-adapter llm --profile operator_full
+    request GET /capabilities
+    expect '.adapters | keys' '["core", "fanout"]'
+    post /validate '{"code": "L1: R cache.GET \"k\" ->v J v"}'
+    expect '[.ok, .diagnostics[].code]' '[true, "AINL_ADAPTER_UNAVAILABLE"]'
+}

@@ -183,3 +183,37 @@ run_example() {
         expect '[.out.ok, .out.result.mock]' '[true, true]'
     done
 }
+
+serve_samples() {
+    start_service --enable-adapter ptc_runner --config "$ROOT/examples/ptc/config.json" "$@"
+}
+
+@test "the PTC examples work out real results from the sample tools" {
+    serve_samples
+    run_example ptc_integration_example
+    expect '.out | [.result, .signature_ok]' '[{"total": 2013.25}, true]'
+    run_example hybrid_order_processor
+    expect_out '{"ok": true, "result": {"count": 6, "total": 2131.25, "held": ["Linden Cycles", "Mesa Labs"]}}'
+    run_example price_monitor
+    expect '.out.result | [.failed_sources, (.alerts[] | [.source, .symbol, .percent])]' \
+        '[0, ["north", "COCOA", 12.5], ["south", "COCOA", 9.375], ["north", "COPPER", -6.25]]'
+    assert_no_trouble
+}
+
+@test "the embedded evaluator is sent no private value, and is not asked twice for the same result" {
+    serve_samples
+    run_code 'L1: Set _internal_token "MARK" Set public {a: 1, _b: "MARK"}
+        R ptc_runner run "[data/public data/_internal_token]" ->out # signature: {total :float}
+        J out' '{"record_calls": true}'
+    lacks MARK <<<"$BODY"
+    expect '[.out.result, .out.signature_ok, (.adapter_calls | length)]' '[[{"a": 1}, null], false, 1]'
+}
+
+@test "a model's answer can be taken apart and run" {
+    start_runner
+    AINL_LLM_QUERY_URL=http://$RUNNER/script serve_samples --profile ptc_sandbox_plus --enable-adapter llm_query
+    run_code 'R llm_query query prompt ->env
+        X program get env result lisp
+        J program' '{"frame": {"prompt": "[{\"result\": {\"lisp\": \"(* 6 7)\"}}]"}}'
+    expect_out '"(* 6 7)"'
+}

@@ -180,6 +180,45 @@ def damaged_ir(service):
         answers_sanely(service, chance.choice(["/run", "/run", "/compile", "/audit"]), {"ir": ir, "graph": "mermaid", "trajectory": True})
 
 
+def frame_sizes(service):
+    """The limit is met exactly, by a passing peak, after much appending beside a large input."""
+    for _ in range(6):
+        big, items = "x" * 200000, [any_value(1) for _ in range(300)]
+        code = """L1: Set l [] Set s "" Set d {} Set alias [d] Loop items i ->L2 ->L3
+                  L2: X l push l i X s concat s "é\\n" J null
+                  L3: X d put d "k" s Set peak big Set peak 0 J 1"""
+        text = "é\n" * len(items)
+        frame = {"big": big, "items": items}
+        full = frame | {"_run_id": "x" * 36, "l": items, "s": text, "d": {"k": text}, "alias": [{"k": text}], "peak": big}
+        size = len(json.dumps(full, ensure_ascii=False).encode())
+        for limit, wanted in (size, "1"), (size - 1, "RUNTIME_MAX_FRAME_BYTES"):
+            reply = service.post("/run", {"code": code, "strict": False, "frame": frame, "limits": {"max_frame_bytes": limit}})
+            assert outcome(reply) == wanted, (limit, size, reply)
+
+
+def definitions(service):
+    """Strict mode reports a name exactly if no label on any way to the read has set it before going on."""
+    for _ in range(150):
+        count = chance.randint(2, 7)
+        labels = [[chance.choice([("set", chance.choice("abc")), ("read", chance.choice("abc")), ("call", chance.randrange(count))])
+                   for _ in range(chance.randint(0, 5))] for _ in range(count)]
+        on_entry, lines, wanted = [set() for _ in labels], [], set()
+        for _ in range(count + 1):
+            lines, wanted = [], set()
+            for number, steps in enumerate(labels):
+                names = set(on_entry[number])
+                lines.append(f"L{number}:")
+                for kind, what in steps:
+                    lines.append({"set": f"Set {what} 1", "read": f"Set z {what}", "call": f"Call L{what}"}[kind])
+                    names |= {what} if kind == "set" else set()
+                    wanted |= {len(lines)} if kind == "read" and what not in names else set()
+                    if kind == "call":
+                        on_entry[what] |= names
+                lines.append("J null")
+        found = service.post("/validate", {"code": "\n".join(lines)})["diagnostics"]
+        assert {d["lineno"] for d in found if d["code"] == "AINL_UNDEFINED_NAME"} == wanted, lines
+
+
 def leaky_step(labels):
     """A step that may move `_s` about. A call's first argument starts with `@`, which becomes its line's number."""
     a, b, c = (chance.choice("abcd") for _ in range(3))

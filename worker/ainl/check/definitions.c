@@ -2,8 +2,9 @@
  * Strict mode's rule that a name is set before it is read. Runs in the worker, on a tenant's program.
  *
  * A name counts as set if any path to the reading step sets it. Most reads are settled within their own
- * label. The rest are followed along the edges between labels, 64 names at a time and only until all are
- * found, since a set of every name for every label would be quadratic in the size of the source.
+ * label, and nearly all others by one depth-first walk, for which a name is set if a step on the walk's own
+ * path sets it. The rest are followed along the edges between labels, 64 names at a time and only until all
+ * are found, since a set of every name for every label would be quadratic in the size of the source.
  */
 #include "worker/ainl/check/check.h"
 #include "worker/ainl/data/text.h"
@@ -16,12 +17,15 @@ typedef struct Mention {
     const Label *label;
     const Step *step; /* NULL for the result that an endpoint declares. */
     const Operand *operand;
-    struct Mention *next;
+    struct Mention *next, *next_in_label;
+    bool is_settled;
 } Mention;
 
 typedef struct {
     Mention *writes, *open_reads;
-    uint64_t bit; /* Its place in the current batch, or zero. */
+    size_t unsettled;      /* Of its open reads. */
+    size_t writes_on_path; /* During the walk. */
+    uint64_t bit;          /* Its place in the current batch, or zero. */
 } Name;
 
 typedef struct {
@@ -30,11 +34,21 @@ typedef struct {
     bool queued;
 } Flow;
 
+/* A label, for the depth-first walk. */
+typedef struct Stop {
+    Mention *open_reads;
+    const Label *label; /* NULL until the walk comes to it. */
+    const Step *step;
+    size_t target;
+    struct Stop *caller;
+} Stop;
+
 typedef struct {
     Program *program;
     Value inputs;
     Name *names;
     Flow *flows;
+    Stop *stops;
     const Step *step; /* The one whose reads are being gathered. */
     size_t batch;
     size_t unsatisfied; /* Labels that want a name which has not reached them. */
@@ -53,8 +67,13 @@ static void note_read(Analysis *analysis, const Operand *operand)
     const Label *label = analysis->step->label;
     Name *name = &analysis->names[operand->slot];
     bool set_here = name->writes && name->writes->label == label;
-    if (!set_here && operand->slot >= SLOT_RUN_ID)
-        mention(analysis, &name->open_reads, (Mention){label, analysis->step, .operand = operand});
+    if (set_here || operand->slot < SLOT_RUN_ID)
+        return;
+    Stop *stop = &analysis->stops[label->index];
+    mention(analysis, &name->open_reads,
+            (Mention){label, analysis->step, operand, .next_in_label = stop->open_reads});
+    stop->open_reads = name->open_reads;
+    name->unsettled++;
 }
 
 static void note_dollar_name(const Operand *operand, void *analysis)
@@ -94,6 +113,53 @@ static void gather(Analysis *analysis, const Step *step)
         note_word(analysis, &read.args[i]);
 }
 
+/* A module is checked as if it stood alone, so nothing flows into one from its includer. */
+static const Label *entered_by(const Step *step, size_t target)
+{
+    const Label *label = step->targets[target].label;
+    return label && label->unit == step->label->unit ? label : NULL;
+}
+
+static void count_write(Analysis *analysis, const Step *step, int change)
+{
+    if (step && written_by(step) != SLOT_NONE)
+        analysis->names[step->out].writes_on_path += (size_t)change;
+    budget_work(analysis->queue.budget, 1);
+}
+
+/* Goes on from `caller` into the label, unless the walk has been there. */
+static Stop *descend(Analysis *analysis, Stop *caller, const Label *label)
+{
+    Stop *stop = label ? &analysis->stops[label->index] : NULL;
+    if (!stop || stop->label)
+        return caller;
+    *stop = (Stop){stop->open_reads, label, label->first, .caller = caller};
+    for (Mention *read = stop->open_reads; read; read = read->next_in_label) {
+        Name *name = &analysis->names[read->operand->slot];
+        read->is_settled = name->writes_on_path > 0;
+        name->unsettled -= read->is_settled;
+    }
+    count_write(analysis, stop->step, 1);
+    return stop;
+}
+
+static void walk_from(Analysis *analysis, const Label *root)
+{
+    for (Stop *stop = descend(analysis, NULL, root); stop;) {
+        if (stop->step && stop->target < COUNT_OF(stop->step->targets)) {
+            stop = descend(analysis, stop, entered_by(stop->step, stop->target++));
+        } else if (stop->step) {
+            stop->step = stop->step->following;
+            stop->target = 0;
+            count_write(analysis, stop->step, 1);
+        } else {
+            for (const Step *step = stop->label->first; step; step = step->following)
+                count_write(analysis, step, -1);
+            stop = stop->caller;
+        }
+    }
+}
+
 static Flow *flow_of(const Analysis *analysis, const Label *label)
 {
     Flow *flow = &analysis->flows[label->index];
@@ -121,7 +187,6 @@ static void arrive(Analysis *analysis, const Label *label, uint64_t bits)
     enqueue(analysis, label);
 }
 
-/* A module is checked as if it stood alone, so nothing flows into one from its includer. */
 static void spread_from(Analysis *analysis, const Label *label)
 {
     uint64_t bits = flow_of(analysis, label)->set_on_entry;
@@ -129,7 +194,7 @@ static void spread_from(Analysis *analysis, const Label *label)
     for (const Step *step = label->first; step; step = step->following) {
         bits |= written_by(step) == SLOT_NONE ? 0 : analysis->names[step->out].bit;
         for (size_t i = 0; i < COUNT_OF(step->targets); i++)
-            if (step->targets[i].label && step->targets[i].label->unit == label->unit)
+            if (entered_by(step, i))
                 arrive(analysis, step->targets[i].label, bits);
         budget_work(analysis->queue.budget, 1);
     }
@@ -138,6 +203,8 @@ static void spread_from(Analysis *analysis, const Label *label)
 static void seed(Analysis *analysis, const Name *name)
 {
     for (const Mention *read = name->open_reads; read; read = read->next) {
+        if (read->is_settled)
+            continue;
         Flow *flow = flow_of(analysis, read->label);
         analysis->unsatisfied += !(flow->wanted & ~flow->set_on_entry);
         flow->wanted |= name->bit;
@@ -182,7 +249,7 @@ static void settle(Analysis *analysis, Name *const *batch, size_t count)
         spread_from(analysis, ((const Label **)analysis->queue.ptr)[i]);
     for (size_t i = 0; i < count; i++) {
         for (const Mention *read = batch[i]->open_reads; read; read = read->next)
-            if (!(flow_of(analysis, read->label)->set_on_entry & batch[i]->bit))
+            if (!read->is_settled && !(flow_of(analysis, read->label)->set_on_entry & batch[i]->bit))
                 report(analysis, read);
         batch[i]->bit = 0;
     }
@@ -201,16 +268,22 @@ static void gather_endpoint_results(Analysis *analysis)
 void check_definitions(Program *program, Value inputs)
 {
     size_t name_count = map_len(program->names);
-    Analysis analysis = {program, inputs, arena_alloc(&program->arena, name_count, sizeof(Name)),
+    Analysis analysis = {program,
+                         inputs,
+                         arena_alloc(&program->arena, name_count, sizeof(Name)),
                          arena_alloc(&program->arena, program_label_count(program), sizeof(Flow)),
+                         arena_alloc(&program->arena, program_label_count(program), sizeof(Stop)),
                          .queue.budget = program->heap->budget};
     for (const Step *step = NULL; (step = program_next_step(program, step));)
         gather(&analysis, step);
     gather_endpoint_results(&analysis);
+    walk_from(&analysis, program->entry.label);
+    for (size_t i = 0; i < program_label_count(program); i++)
+        walk_from(&analysis, program_label(program, i));
     Name *batch[BATCH_NAMES];
     size_t count = 0;
     for (size_t slot = 0; slot < name_count; slot++) {
-        if (analysis.names[slot].open_reads)
+        if (analysis.names[slot].unsettled)
             batch[count++] = &analysis.names[slot];
         if (count == BATCH_NAMES || slot + 1 == name_count) {
             settle(&analysis, batch, count);

@@ -26,6 +26,7 @@ typedef struct {
     Host *host;
     Heap *heap;
     const struct Frame *frame;
+    uint64_t put_count; /* Only a put changes a value that exists. */
     bool failed;
     Error error; /* Its code is one of the causes above, or a RUNTIME_ code. */
 } Context;

@@ -116,6 +116,7 @@ Value path_put(Context *context, Value root, Value path, Value value)
     value = wrap(context, rest, value);
     if (reaches(context, value, target.map))
         return context_fail(context, CAUSE_VALUE, "put would make a dict hold itself");
+    context->put_count++;
     map_set(context->heap, target, key.len == path.len ? path : value_string(context->heap, key), value);
     return root;
 }

@@ -12,6 +12,8 @@ void run_sweep(Run *run)
         value_mark(run_activation(run, i)->items);
         value_mark(run_activation(run, i)->item_before);
     }
+    for (size_t i = 0; run->meter.measures && i < map_len(run->frame.names); i++)
+        value_mark(run->meter.measures[i].value);
     program_mark(run->program);
     frame_mark(&run->frame);
     heap_sweep(run->context.heap);

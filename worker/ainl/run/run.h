@@ -70,6 +70,13 @@ typedef struct {
 } Recorder;
 
 typedef struct {
+    Value value;  /* As last measured. A root, so that no other value takes its address. */
+    size_t bytes; /* Of its member of the frame. Zero if it was unset. */
+} Measure;
+
+typedef struct {
+    Measure *measures; /* One for each slot. */
+    uint64_t put_count;
     int64_t earned, spent;
     size_t live_bytes;
     bool is_behind;
