@@ -205,7 +205,7 @@ serve_samples() {
     run_code 'L1: Set _internal_token "MARK" Set public {a: 1, _b: "MARK"}
         R ptc_runner run "[data/public data/_internal_token]" ->out # signature: {total :float}
         J out' '{"record_calls": true}'
-    lacks MARK <<<"$BODY"
+    lacks MARK - <<<"$BODY"
     expect '[.out.result, .out.signature_ok, (.adapter_calls | length)]' '[[{"a": 1}, null], false, 1]'
 }
 
@@ -214,6 +214,8 @@ serve_samples() {
     AINL_LLM_QUERY_URL=http://$RUNNER/script serve_samples --profile ptc_sandbox_plus --enable-adapter llm_query
     run_code 'R llm_query query prompt ->env
         X program get env result lisp
-        J program' '{"frame": {"prompt": "[{\"result\": {\"lisp\": \"(* 6 7)\"}}]"}}'
-    expect_out '"(* 6 7)"'
+        X shape get env result signature
+        R ptc_runner run program shape 3 ->out
+        J out' "$(jq -nc '{strict: true, frame: {prompt: [{result: {lisp: "(* 6 7)", signature: "{n :int}"}}] | tojson}}')"
+    expect .out.result '{"n": 42}'
 }

@@ -23,7 +23,8 @@ typedef struct {
     Label *label;           /* The open one, or NULL. */
     bool closed;            /* A declaration has come since the label's last step. */
     Annotation *annotation; /* One that no step has come after yet. */
-    bool has_entry, has_exit;
+    Label *strays;          /* `_anon`, if steps outside any label have gone there. */
+    bool has_header, has_entry, has_exit;
     Buf open_ifs; /* See compact.c. */
 } Reader;
 

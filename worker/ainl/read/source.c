@@ -22,25 +22,47 @@ static void open_label(Reader *reader, Str id, Str span)
     if (!reader->label)
         reader->label = program_add_label(reader->program, reader->unit, id, place);
     reader->closed = false;
+    reader->has_header = true;
     reader->has_entry |= str_is(id, "ENTRY");
     reader->has_exit |= str_starts(id, "EXIT_");
 }
 
+static void report_stray_step(Reader *reader, const Step *step)
+{
+    Level level = step->op == OP_MEMORY_MERGE || step->op == OP_PERSONA_UPDATE ? LEVEL_WARNING : LEVEL_STRICT;
+    Diagnostic *stray = diagnose(reader->diagnostics, level, "AINL_STEP_OUTSIDE_LABEL",
+                                 (Place){step->line, step->span, NULL}, "this step is outside any label");
+    diagnostic_suggest(reader->diagnostics, stray, "put a header such as `L1:` before it");
+}
+
+static bool assigns_only(const Step *step)
+{
+    return step->op == OP_X || step->op == OP_SET;
+}
+
+/* AINL's documentation has fragments with no header, in which X steps lie between R steps and a J. */
 static void add_stray_step(Reader *reader, Step *step)
 {
-    if (step->op == OP_R || step->op == OP_J) {
-        Label *label = own_label(reader, STR("_anon"));
-        if (!label)
-            label = program_add_label(reader->program, reader->unit, STR("_anon"),
-                                      reader_place(reader, step->span));
-        label_append(reader->program, label, step);
+    Label *label = own_label(reader, STR("_anon"));
+    if (step->op != OP_R && step->op != OP_J && !(reader->strays && assigns_only(step))) {
+        report_stray_step(reader, step);
         return;
     }
-    Level level = step->op == OP_MEMORY_MERGE || step->op == OP_PERSONA_UPDATE ? LEVEL_WARNING : LEVEL_STRICT;
-    Diagnostic *stray =
-        diagnose(reader->diagnostics, level, "AINL_STEP_OUTSIDE_LABEL", reader_place(reader, step->span),
-                 "this step is outside any label, so it never runs");
-    diagnostic_suggest(reader->diagnostics, stray, "put a header such as `L1:` before it");
+    if (!label)
+        label =
+            program_add_label(reader->program, reader->unit, STR("_anon"), reader_place(reader, step->span));
+    label_append(reader->program, reader->strays = label, step);
+}
+
+/* Unless they are all of the program and end in J, they are more likely a mistake than a fragment. */
+static void check_stray_steps(Reader *reader)
+{
+    const Label *label = reader->strays;
+    if (!label || (!reader->has_header && label->last->op == OP_J))
+        return;
+    for (const Step *step = label->first; step; step = step->following)
+        if (assigns_only(step))
+            report_stray_step(reader, step);
 }
 
 void reader_add_step(Reader *reader, Step *step)
@@ -218,6 +240,7 @@ void source_read(Reader *reader, Value text)
     }
     if (is_compact)
         compact_finish(reader);
+    check_stray_steps(reader);
     if (program_label_count(reader->program) == labels_before && memchr(value_str(text).ptr, '\0', text.len))
         refuse_encoding(reader, "holds NUL bytes; save it as UTF-8, not UTF-16");
 }
