@@ -81,7 +81,7 @@ function timeOf(row, { reached, stopped }) {
 function drawStep(row, path, { width, height, isStacked }) {
   const [value, time] = [path.reached.get(row)?.value ?? "", timeOf(row, path)];
   const timeLeft = width - widthOf(time) - PADDING;
-  const wanted = Math.max(widthOf(row.caption) + 2 * PADDING, width * 0.45);
+  const wanted = Math.max(widthOf(row.caption) + 2 * PADDING, width * 0.5);
   const valueLeft = isStacked ? PADDING : Math.min(wanted, timeLeft - Math.min(widthOf(value), width * 0.2) - PADDING);
   const [top, bottom] = [PADDING / 2, height - LINE - PADDING / 2];
   return [

@@ -13,7 +13,8 @@
  * Why a run failed. Its `error` ends with the place and the stack, which are shown in other ways.
  * @type {(body: any) => string}
  */
-export const causeOf = (body) => body.error_structured?.data?.cause_message ?? body.error.replace(/ \[(line|label)=.*\]$/s, "");
+export const causeOf = (body) =>
+  body.error_structured?.data?.cause_message ?? body.error.replace(/ \[(line|label)=.*\]$/s, "");
 
 /**
  * A failure has a row in each label that it passes through. The first is where it began.

@@ -79,7 +79,13 @@ export function flowOf(ir) {
   for (const [label, { nodes }] of labels) {
     add("", { label, op: "", caption: label.includes("/") ? label : `L${label}`, place: placeOf(nodes[0]) });
     for (const [index, node] of nodes.entries())
-      add(node.id, { label, op: node.op, isInline: node.data.inline, caption: captionOf(nodes, index, ir.source), place: placeOf(node) });
+      add(node.id, {
+        label,
+        op: node.op,
+        isInline: node.data.inline,
+        caption: captionOf(nodes, index, ir.source),
+        place: placeOf(node),
+      });
   }
   for (const [label, { entry, edges }] of labels) {
     if (entry) connect(find(label), find(label, entry), "next");

@@ -20,7 +20,7 @@ let chosen = { id: "", isFinished: true };
 /** @type {(reply: import("./api.js").Reply) => import("./outcome.js").Outcome} */
 function outcomeOfJob({ status, body }) {
   if (status !== 200) return outcomeOf({ status, body });
-  if (body.result) return outcomeOf({ status, body: body.result });
+  if (body.result && body.outcome !== "cancelled") return outcomeOf({ status, body: body.result });
   return { tone: "plain", headline: `This job is ${body.outcome ?? body.status}` };
 }
 

@@ -105,8 +105,8 @@ export function showOutcome({ tone, headline: text, value, problems = [], remark
   fill(headline, text).className = `headline ${tone}`;
   fill(
     body,
-    value && valueView(value),
     problemList(problems, locate),
+    value && valueView(value),
     ...remarks.map((remark) => remark && html("p", { class: "muted" }, remark)),
   );
   body.scrollTop = 0;

@@ -25,7 +25,7 @@ class Page(Browser):
         super().__init__(browser.url)
         self.service = service
         self.folder = folder
-        self.set_screen(1200, 760)
+        self.set_screen(1200, 810)
         self.devtools("Page.addScriptToEvaluateOnNewDocument", source=WATCH)
         self.open()
 

@@ -171,7 +171,8 @@ def jobs_and_usage(page):
     page.sign_in("acme")
     same(page.submit("#enqueue"), "Enqueued")
     page.wait_for_text("#jobs", "succeeded")
-    page.submit("#enqueue", "L1: R email.SEND 1 ->x J x")
+    forbidden = {"code": 'L1: R cache.GET "k" ->x J x', "policy": {"forbidden_adapters": ["cache"]}}
+    page.api("POST", "/enqueue", forbidden, "acme")
     page.submit("#enqueue", "L1: R core.SLEEP 25000 ->x J x")
     statuses = lambda: page.texts("#jobs td:nth-child(2)")
     eventually(lambda: statuses() == ["running", "failed", "succeeded"], "three jobs")
@@ -182,6 +183,7 @@ def jobs_and_usage(page):
     page.picture("jobs")
     page.click("#jobs [id^=cancel]")
     eventually(lambda: statuses()[0] == "cancelled", "the job is cancelled")
+    same(page.text("#job .headline"), "This job is cancelled")
     page.click("#job-filter option:nth-child(4)")
     eventually(lambda: statuses() == ["succeeded"], "one job")
     page.click("#usage-tab")
@@ -289,7 +291,7 @@ def large(page):
     same(page.attributes("[aria-selected=true].failed", "id"), page.attributes("#graph", "aria-activedescendant"))
     assert elements() < 3000
     page.picture("large")
-    page.run("L1:\n  R core.RANGE 100000 ->a\n" + "  Set b a\n" * 40 + "  J 1\n")
+    page.run("L1:\n  R core.RANGE 100000 ->a\n" + "  Set b a\n" * 1000 + "  J 1\n")
     holds(page.text("#graph-note"), "size limit")
     page.click("#graph")
     page.press(END)
@@ -306,7 +308,7 @@ def large(page):
 def narrow_and_dark(page):
     background = lambda: page.evaluate("getComputedStyle(document.body).backgroundColor")
     light = background()
-    page.set_screen(1200, 760, "dark")
+    page.set_screen(1200, 810, "dark")
     assert background() != light
     page.run()
     page.picture("dark")
