@@ -4,6 +4,7 @@
  */
 #include "supervisor/supervisor.h"
 
+#include "lib/files.h"
 #include "lib/log.h"
 #include "messages/wire.h"
 #include "supervisor/notify.h"
@@ -57,10 +58,13 @@ static void finish(Supervisor *supervisor, LogLevel level, const char *event)
     channel_close(&reload->loader);
     *reload = (Reload){0};
     LOG_EVENT(level, event, LOG_NUMBER("tenants", json_object_object_length(supervisor->config.data_keys)));
+    /* systemd/reload waits for this text to change, and reads its last word. */
+    AUTO_FREE char *state = text_format("READY=1\nSTATUS=reload %d %s", ++supervisor->reloads,
+                                        level == LOG_ROUTINE ? "applied" : "refused; the old settings stay");
     if (again)
         reload_begin(supervisor);
     else if (!supervisor->is_draining)
-        notify("READY=1");
+        notify(state);
 }
 
 static bool on_loaded(void *owner, Message *message)

@@ -51,6 +51,7 @@ struct Supervisor {
     bool serving, is_draining;
     int first_folder; /* Where we were started, for relative paths. */
     Reload reload;
+    int reloads; /* How many have ended. */
     LIST_HEAD(, Watch) watches;
     struct event *watch_timer;
     LIST_HEAD(, Command) commands;

@@ -183,7 +183,7 @@ for _ in range(100):
     eventually grep -q WATCHDOG=1 "$WORK/heard"
     stop_service
     eventually grep -q STOPPING "$WORK/heard"
-    expect_equal "$(grep -v WATCHDOG "$WORK/heard" | xargs)" 'READY=1 RELOADING=1 READY=1 STOPPING=1'
+    expect_equal "$(grep -v WATCHDOG "$WORK/heard" | xargs)" 'READY=1 RELOADING=1 READY=1 STATUS=reload 1 applied STOPPING=1'
 }
 
 @test "a child that stops answering is replaced" {
