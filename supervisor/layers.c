@@ -2,10 +2,13 @@
 #include "supervisor/layers.h"
 
 #include "confine/confine.h"
+#include "lib/files.h"
 #include "lib/log.h"
 #include "supervisor/spawn.h"
 
+#include <fcntl.h>
 #include <pwd.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/wait.h>
 
@@ -22,15 +25,28 @@ static const struct {
      "needs a kernel with Landlock enabled"},
 };
 
-static bool works(Identity identity)
+/* Whether its deadline and memory could be enforced. Owning a child's user namespace is enough for both. */
+static bool is_in_reach(pid_t pid, const Identity *identity)
+{
+    AUTO_FREE char *path = text_format("/proc/%d/status", pid);
+    AUTO_CLOSE int status = open(path, O_RDONLY | O_CLOEXEC);
+    return identity->layers & LAYER_NAMESPACES || (status >= 0 && kill(pid, 0) == 0);
+}
+
+/* Sets `*in_reach` only if it does work. */
+static bool works(Identity identity, bool *in_reach)
 {
     pid_t pid = 0;
     Error err;
     bool ok = spawn_fork(&identity, &pid, &err);
     if (pid == 0)
         _exit(!(ok && (!(identity.layers & LAYER_NAMESPACES) || confine_root((FileView){0}, &err))));
+    bool reached = pid > 0 && is_in_reach(pid, &identity);
     int status = 1;
-    return pid > 0 && waitpid(pid, &status, 0) == pid && status == 0;
+    if (pid < 0 || waitpid(pid, &status, 0) != pid || status != 0)
+        return false;
+    *in_reach = reached;
+    return true;
 }
 
 static void require_unused_uids(uid_t first)
@@ -58,9 +74,10 @@ unsigned layers_probe(const Config *config)
     require_own_proc();
     unsigned layers = 0;
     static const unsigned best_first[] = {LAYER_UIDS | LAYER_NAMESPACES, LAYER_UIDS, LAYER_NAMESPACES};
+    bool in_reach = true;
     for (size_t i = 0; !layers && i < COUNT_OF(best_first); i++)
-        layers =
-            works((Identity){best_first[i], config->first_uid, config->first_uid, false}) ? best_first[i] : 0;
+        if (works((Identity){best_first[i], config->first_uid, config->first_uid, false}, &in_reach))
+            layers = best_first[i];
     if (layers & LAYER_UIDS)
         require_unused_uids(config->first_uid);
     layers |= confine_has_landlock() ? LAYER_LANDLOCK : 0;
@@ -68,6 +85,9 @@ unsigned layers_probe(const Config *config)
         if (descriptions[i].layer & ~layers & ~config->waived_layers)
             fatal("--tenants needs the layer '%s' (%s); to serve them without it, add --waive-layer %s",
                   descriptions[i].name, descriptions[i].needs, descriptions[i].name);
+    if (!in_reach)
+        fatal("without namespaces, holding workers to their limits needs CAP_KILL and a /proc that hides no "
+              "process (in systemd, ProtectProc=default)");
     return layers;
 }
 
