@@ -4,15 +4,18 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wvla -Wformat=2 -Werror
-HARDENING := -fPIE -fstack-protector-strong -fstack-clash-protection
+BRANCH_PROTECTION_x86_64 := -fcf-protection=full
+BRANCH_PROTECTION_aarch64 := -mbranch-protection=standard
+HARDENING := -fPIE -fstack-protector-strong -fstack-clash-protection -fno-delete-null-pointer-checks \
+	$(BRANCH_PROTECTION_$(shell uname -m))
 LANGUAGE := -std=c17 -D_GNU_SOURCE -I.
-LINKING := -Wl,-z,relro,-z,now,-z,noexecstack,--as-needed,--gc-sections
+LINKING := -Wl,-z,relro,-z,now,-z,noexecstack,-z,separate-code,--as-needed,--gc-sections
 
 ifdef SANITIZE
 MODE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 ZYGOTE_LINKING := -pie
 else
-MODE := -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2
+MODE := -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=3
 # A static program has few mappings, which makes each fork cheaper.
 ZYGOTE_LINKING := -static-pie
 endif
@@ -32,7 +35,7 @@ HOSTILE_ZYGOTE := $(HOSTILE)/libexec/ainl-supervisor/ainl-zygote
 HOSTILE_COPIES := $(filter-out $(HOSTILE_ZYGOTE) %/ainl,$(PROGRAMS:$(BUILD)/%=$(HOSTILE)/%))
 UNIT_TESTS := $(BUILD)/tests/unit
 
-.PHONY: all demo test test-system bench test-programs lint install clean
+.PHONY: all demo test test-system bench test-programs lint clean
 all: $(PROGRAMS)
 
 $(BIN)/ainl-supervisor: $(call objects,supervisor) $(BUILD)/obj/embedded/profiles.o $(SHARED)
@@ -119,11 +122,7 @@ lint:
 	@scripts/install-packages build lint
 	@scripts/lint $(LANGUAGE)
 
-install: all
-	install -D -t $(DESTDIR)$(PREFIX)/bin $(filter $(BIN)/%,$(PROGRAMS))
-	install -D -t $(DESTDIR)$(PREFIX)/libexec/ainl-supervisor $(filter $(LIBEXEC)/%,$(PROGRAMS))
-	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/ainl-supervisor/profiles profiles/*.json
-	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/doc/ainl-supervisor README.md LICENSE docs/*.md
+include packaging/install.mk
 
 clean:
 	rm -rf $(BUILD)
