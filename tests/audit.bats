@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # POST /audit: annotations, what each runner is sent, and flows from private variables.
-# shellcheck disable=SC2016 # Dollars in single quotes are AINL's and jq's.
+# shellcheck disable=SC2016,SC2034 # Dollars in single quotes are AINL's and jq's; the helpers read WORK.
 
 load helpers
 

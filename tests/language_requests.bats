@@ -135,7 +135,7 @@ send() {
     expect '.trace | [.[1].retry_attempt.attempt, .[2].handler, .[3].out, .[4].branch.port]' '[1, "2", 5, "then"]'
     expect '[.trajectory[] | [.step_id, .operation, .outcome]]' \
         '[[0, "Set", "success"], [1, "X", "fail"], [2, "J", "success"], [3, "If", "success"]]'
-    expect '.trajectory[0].inputs' '{"node_id": "n1", "step": {"op": "Set", "lineno": 1, "name": "a", "ref": "1"}}'
+    expect '.trajectory[0].inputs' '{"node_id": "n1", "step": {"op": "Set", "lineno": 1, "name": "a", "ref": "1"}, "reads": []}'
 }
 
 @test "private values are masked in traces and kept out of errors" {
@@ -252,4 +252,27 @@ send() {
     expect '.adapters | keys' '["core", "fanout"]'
     post /validate '{"code": "L1: R cache.GET \"k\" ->v J v"}'
     expect '[.ok, .diagnostics[].code]' '[true, "AINL_ADAPTER_UNAVAILABLE"]'
+}
+
+@test "a trajectory's rows name what they read and change, and the loops that they are in" {
+    run_code $'L1: Set d {} Loop _rows row ->L2 ->L3\nL2: X e arr (put d word row) $gone row J null\nL3: J 1' \
+        '{"trajectory": true, "frame": {"_rows": [1]}}'
+    expect '.trajectory[1].inputs | del(.step, .node_id)' \
+        '{"reads": ["d", "row", "gone"], "changes": ["d"], "loops": [{"item": "row", "reads": ["_rows"], "lineno": 1}]}'
+    expect '.trajectory[-1].inputs | del(.step, .node_id)' '{"reads": []}'
+}
+
+@test "/compile lists the inputs that comments declare, and those that nothing assigns" {
+    post /compile "$(jq -Rs '{code: ., strict: false}' <<'END'
+# frame: url: string
+# frame: options - an optional dict
+f:
+  in: url count
+  total = (add count extra 1 null _error)
+  R cache.GET text $key
+  out total
+END
+    )"
+    expect '[.frame_hints[] | join(" ")]' \
+        '["url string comment", "options any comment", "count any inferred", "extra any inferred", "key any inferred"]'
 }

@@ -12,8 +12,7 @@ module_returning() {
 
 # store PATH BODY
 store() {
-    request PUT "$1" --data-binary "$2"
-    [[ $STATUS == 20? ]]
+    request PUT "$1" --data-binary "$2" --fail
 }
 
 validate() {

@@ -40,16 +40,6 @@ static Value take_trailer(Host *host, Buf *body, int64_t bytes)
     return value;
 }
 
-static AdapterSet adapters_named(Value names)
-{
-    AdapterSet set = 0;
-    for (size_t i = 0; i < list_len(names); i++) {
-        const Adapter *adapter = catalog_find(value_str(list_at(names, i)));
-        set |= adapter ? catalog_bit(adapter) : 0;
-    }
-    return set;
-}
-
 void host_main(HostServe *serve)
 {
     static Host host = {.broker_fd = -1, .heap.budget = &host.budget};

@@ -21,7 +21,7 @@ static bool expect_names(Value list, const char *field, Error *err)
     return ok || error_set(err, ERR_BAD_REQUEST, "%s must be a list of strings", field);
 }
 
-static AdapterSet adapters_named(Value names)
+AdapterSet adapters_named(Value names)
 {
     AdapterSet set = 0;
     for (size_t i = 0; i < list_len(names); i++) {

@@ -10,3 +10,6 @@
  * other options to `options` as JSON. Fails with ERR_BAD_REQUEST.
  */
 MUST_USE bool narrow_read(Heap *heap, Value request, Narrowing *narrowing, Buf *options, Error *err);
+
+/* The adapters that a list names. Names that the catalog lacks are passed over. */
+AdapterSet adapters_named(Value names);

@@ -123,12 +123,13 @@ static void emit_compile_error(Buf *out, const Diagnostics *all)
 }
 
 /* IR that was sent in is handed back as it came, now that it is known to be sound. */
-static void emit_compiled(Buf *out, const Request *request, Str graph)
+static void emit_compiled(Buf *out, Request *request, Str graph)
 {
     if (request->program.main.is_ir)
         emit_value(out, "ir", map_get(request->fields, STR("ir")));
     else
         emit_ir(out, "ir", &request->program);
+    emit_frame_hints(out, &request->program);
     if (graph.len)
         emit_str(out, "graph", graph);
 }

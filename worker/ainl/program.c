@@ -19,6 +19,7 @@ void program_init(Program *program, Heap *heap, Str source_name)
         .names = names_new(heap),
         .policies = value_map(heap, 0),
         .sources = value_map(heap, 0),
+        .hints = value_map(heap, 0),
         .constants = value_list(heap, 0),
     };
 }
@@ -172,6 +173,12 @@ Place step_place(const Step *step, Str part)
     Str text = step->line->text;
     bool within = part.len && (uintptr_t)part.ptr - (uintptr_t)text.ptr < text.len;
     return (Place){step->line, within ? part : step->span, step};
+}
+
+Slot call_changed_slot(const Call *call)
+{
+    bool is_put = call->builtin && strcmp(call->builtin->name, "put") == 0 && call->count >= 3;
+    return is_put && call->args->kind <= OPERAND_VARIABLE ? call->args->slot : SLOT_NONE;
 }
 
 void call_walk(const Call *call, OperandVisitor *visit, void *state)

@@ -148,6 +148,7 @@ typedef struct {
     Value names;     /* See frame.h. */
     Value policies;  /* Name to {"constraints": {…}}. */
     Value sources;   /* Path to a list of its lines (from IR) or its text. */
+    Value hints;     /* From `# frame:` comments: name to type. Not a root: no run needs it. */
     Value constants; /* A list, to keep them alive. */
     Buf pending;     /* Operands whose call is still being read. */
     bool names_run_id;
@@ -236,6 +237,9 @@ static inline Str operand_plain(const Operand *operand)
 {
     return operand->kind == OPERAND_CONSTANT ? value_str(operand->constant) : operand->text;
 }
+
+/* The variable whose dict a `put` changes in place. SLOT_NONE for any other call. */
+Slot call_changed_slot(const Call *call);
 
 /* Visits each argument, at every depth. */
 typedef void OperandVisitor(const Operand *operand, void *state);

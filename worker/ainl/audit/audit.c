@@ -96,10 +96,7 @@ static void emit_finding(Buf *out, const Finding *finding)
     if (finding->signature.len || step->annotation)
         emit_str(out, "signature",
                  finding->signature.len ? value_str(finding->signature) : step->annotation->text);
-    emit_list(out, "sees");
-    for (size_t i = 0; i < map_len(finding->sees); i++)
-        emit_value(out, NULL, map_at(finding->sees, i).key);
-    emit_list_end(out);
+    emit_keys(out, "sees", finding->sees);
     emit_object_end(out);
 }
 

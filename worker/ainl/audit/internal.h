@@ -165,7 +165,6 @@ Node *operand_node(Audit *audit, const Operand *operand);
 Node **argument_nodes(Audit *audit, const Call *call);
 Node *function_node(Audit *audit, const Call *call, Node **args);
 Node *call_node(Audit *audit, const Call *call);
-Slot slot_changed_by(const Call *call); /* The variable that a `put` changes in place, or SLOT_NONE. */
 
 /* outbound.c: notes the call that the step makes, and gives its result. */
 Node *outbound_call(Audit *audit, const Step *step);

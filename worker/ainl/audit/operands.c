@@ -129,25 +129,18 @@ static Node *make_dict(Audit *audit, const Call *call, Node **args)
     return dict;
 }
 
-Slot slot_changed_by(const Call *call)
-{
-    return is_named(call, "put") && call->count >= 3 && call->args->kind <= OPERAND_VARIABLE
-               ? call->args->slot
-               : SLOT_NONE;
-}
-
 static Node *put(Audit *audit, const Call *call, Node **args)
 {
     Node *stored = node_new(audit);
     node_link(audit, args[1], stored, LINK_EXPOSES);
     hold(audit, stored, args[2], kind_under(&call->args[1]));
-    stored->step = slot_changed_by(call) == SLOT_NONE ? NULL : audit->step;
-    stored->slot = slot_changed_by(call);
+    stored->step = call_changed_slot(call) == SLOT_NONE ? NULL : audit->step;
+    stored->slot = call_changed_slot(call);
     node_store(audit, stored, args[0], LINK_KEEPS);
     Node *dict = node_new(audit);
     node_may_be(audit, dict, args[0]);
     hold(audit, dict, stored, LINK_KEEPS);
-    variable_assign(audit, slot_changed_by(call), dict);
+    variable_assign(audit, call_changed_slot(call), dict);
     return stored->step && stored->slot != audit->step->out ? variable_read(audit, stored->slot) : dict;
 }
 

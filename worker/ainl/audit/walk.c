@@ -283,7 +283,7 @@ static void take_into_summary(Audit *audit, Buf *labels, const Label *label)
 static void open_hub_for_put(const Operand *operand, void *audit)
 {
     if (operand->kind == OPERAND_CALL)
-        variable_open_hub(audit, slot_changed_by(&operand->call));
+        variable_open_hub(audit, call_changed_slot(&operand->call));
 }
 
 /* Adds the labels within reach of those in `labels`, and gives a hub to each variable that they set. */
@@ -295,7 +295,7 @@ static void open_summary(Audit *audit, Buf *labels)
     for (size_t i = 0; i < labels->len / sizeof(Label *); i++) {
         for (const Step *step = ((const Label **)labels->ptr)[i]->first; step; step = step->following) {
             variable_open_hub(audit, step->out);
-            variable_open_hub(audit, slot_changed_by(&step->call));
+            variable_open_hub(audit, call_changed_slot(&step->call));
             call_walk(&step->call, open_hub_for_put, audit);
             take_into_summary(audit, labels, step->op == OP_J ? NULL : step->targets[0].label);
             take_into_summary(audit, labels, step->targets[1].label);

@@ -52,12 +52,8 @@ static void emit_diagnostic(Buf *out, const Diagnostics *all, const Diagnostic *
         emit_str(out, "file", all->main_file);
     if (diagnostic->suggestion.len)
         emit_str(out, "suggestion", diagnostic->suggestion);
-    if (map_len(diagnostic->candidates)) {
-        emit_list(out, "include_candidates");
-        for (size_t i = 0; i < map_len(diagnostic->candidates); i++)
-            emit_value(out, NULL, map_at(diagnostic->candidates, i).key);
-        emit_list_end(out);
-    }
+    if (map_len(diagnostic->candidates))
+        emit_keys(out, "include_candidates", diagnostic->candidates);
     emit_object_end(out);
 }
 

@@ -22,6 +22,9 @@ void emit_target(Buf *out, const char *key, const Target *target);
 void emit_ir(Buf *out, const char *key, const Program *program);
 void emit_step(Buf *out, const char *key, const Program *program, const Step *step, bool masked);
 
+/* hints.c: `frame_hints`. */
+void emit_frame_hints(Buf *out, Program *program);
+
 /* graph.c: plain text, not JSON. */
 typedef struct Notation Notation;
 const Notation *notation_find(Str name); /* "mermaid" or "dot". NULL otherwise. */

@@ -85,3 +85,11 @@ void emit_value(Buf *out, const char *key, Value value)
 {
     emit_value_at_most(out, key, value, JSON_COMPACT, SIZE_MAX);
 }
+
+void emit_keys(Buf *out, const char *key, Value map)
+{
+    emit_list(out, key);
+    for (size_t i = 0; i < map_len(map); i++)
+        emit_str(out, NULL, value_str(map_at(map, i).key));
+    emit_list_end(out);
+}

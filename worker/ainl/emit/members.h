@@ -32,6 +32,9 @@ void emit_int(Buf *out, const char *key, int64_t integer);
 void emit_bool(Buf *out, const char *key, bool boolean);
 void emit_milliseconds(Buf *out, const char *key, int64_t microseconds);
 
+/* The keys of a map, as a list. */
+void emit_keys(Buf *out, const char *key, Value map);
+
 /* Any value: what JSON cannot hold is named in a string. */
 void emit_value(Buf *out, const char *key, Value value);
 

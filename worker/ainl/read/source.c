@@ -167,15 +167,32 @@ static const Line *line_new(const Reader *reader, Str text, uint32_t number)
     return line;
 }
 
+/* `name`, or `name: type`. Whatever else follows is prose. */
+static void read_hint(Reader *reader, Str rest)
+{
+    Heap *heap = reader->program->heap;
+    Str name = token_next(&rest, ":,").raw;
+    bool has_type = str_starts(rest = str_trim(rest), ":");
+    rest = str_skip(rest, 1);
+    Str type = has_type ? token_next(&rest, ",").raw : STR("");
+    if (text_is_identifier(name) && !reader->unit->parent)
+        map_set(heap, reader->program->hints, value_string(heap, name),
+                value_string(heap, type.len ? type : STR("any")));
+}
+
 /* `comment` is empty, or starts with its `#`. */
 static void read_comment(Reader *reader, Str comment, Str text, uint32_t number)
 {
-    comment = str_trim(str_skip(comment, 1));
-    if (!str_is_nocase(str_slice(comment, 0, strlen("signature:")), "signature:"))
+    Str rest = str_trim(str_skip(comment, 1));
+    size_t len = rest.len;
+    Str keyword = str_cut(&rest, ':');
+    if (keyword.len == len)
         return;
-    Str signature = str_skip(comment, strlen("signature:"));
-    reader->annotation =
-        program_annotate(reader->program, str_trim(str_cut(&signature, '#')), line_new(reader, text, number));
+    if (str_is_nocase(keyword, "frame"))
+        read_hint(reader, rest);
+    else if (str_is_nocase(keyword, "signature"))
+        reader->annotation =
+            program_annotate(reader->program, str_trim(str_cut(&rest, '#')), line_new(reader, text, number));
 }
 
 /* False if the line is blank, a comment, or unreadable. */

@@ -95,6 +95,9 @@ void trace_signature_retry(Run *run, int64_t attempt);
 void trace_handler(Run *run, const Activation *top, const Target *handler);
 void trace_failure(Run *run, const Activation *top);
 
+/* lineage.c: `reads`, `changes` and `loops`, for the top activation's step. */
+void emit_lineage(Buf *out, const Run *run, const Step *step);
+
 /* privacy.c */
 typedef struct {
     bool hides_operands; /* They may spell out a private value. */

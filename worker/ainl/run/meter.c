@@ -47,7 +47,8 @@ static size_t added_bytes(Run *run, Value now, Value before)
 static size_t member_bytes(Run *run, Slot slot, Measure last, bool was_put)
 {
     Value now = run->frame.values[slot];
-    bool is_same_scalar = now.type < VALUE_STRING && memcmp(&now, &last.value, sizeof now) == 0;
+    bool is_same_scalar = now.type < VALUE_STRING && now.type == last.value.type &&
+                          now.len == last.value.len && now.integer == last.value.integer;
     if (!frame_has(&run->frame, slot))
         return 0;
     if (last.bytes && (is_same_scalar || (extends(now, last.value) && !(was_put && now.type >= VALUE_LIST))))

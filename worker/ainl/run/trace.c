@@ -119,6 +119,7 @@ static Buf *begin_row(Run *run, const Step *step, const char *outcome, Privacy p
     emit_object(out, "inputs");
     emit_str(out, "node_id", step->id);
     emit_step(out, "step", run->program, step, privacy.hides_operands);
+    emit_lineage(out, run, step);
     emit_object_end(out);
     emit_text(out, "outcome", outcome);
     emit_timestamp(out);
