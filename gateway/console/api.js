@@ -27,6 +27,18 @@ export function useToken(next) {
 }
 
 /**
+ * Like a request, it rejects when the token changes.
+ * @param {number} ms
+ */
+export function pause(ms) {
+  const { signal } = session;
+  return new Promise((resolve, reject) => {
+    setTimeout(resolve, ms);
+    signal.addEventListener("abort", () => reject(signal.reason));
+  });
+}
+
+/**
  * @param {Response} response
  * @param {string[]} verbatim
  * @returns {Promise<Reply>}

@@ -1,5 +1,5 @@
 // Validating, running and enqueueing what is in the editor.
-import { ask, RUN_VALUES } from "./api.js";
+import { ask, pause, RUN_VALUES } from "./api.js";
 import { byId, fieldById } from "./dom.js";
 import { linkTo } from "./editor.js";
 import { flowOf } from "./flow.js";
@@ -52,13 +52,24 @@ function readInputs() {
 }
 
 /**
+ * A rate quota that the run has just used up is full again in a second.
+ * @param {Request} request
+ */
+async function compile(request) {
+  const reply = await ask("/compile", { post: request() });
+  if (reply.status !== 429) return reply;
+  await pause(1000);
+  return ask("/compile", { post: request() });
+}
+
+/**
  * Draws the workflow, with what a reply says of its steps.
  * @param {Request} request
  * @param {any} body
  * @returns {Promise<any[]>} The compiler's warnings.
  */
 async function showSteps(request, body) {
-  const compiled = await ask("/compile", { post: request() });
+  const compiled = await compile(request);
   const flow = compiled.body.ir && flowOf(compiled.body.ir);
   showTrace(body, flow);
   if (!flow) {

@@ -52,6 +52,11 @@ drive_with_tenants() {
     drive_with_tenants tokens
 }
 
+@test "a tenant with one run a second gets both its result and its graph" {
+    add_tenant slow '{"quota": {"runs_per_second": 1}}'
+    drive_with_tenants tight_quota
+}
+
 @test "jobs are listed, opened and cancelled, and usage is shown" {
     drive_with_tenants jobs_and_usage
 }

@@ -4,6 +4,7 @@ import json
 import os
 import random
 import sys
+import time
 
 from page import Page, holds, same
 from webdriver import CONTROL, DOWN, END, ENTER, HOME, LEFT, RIGHT, SHIFT, TAB, chromium, eventually
@@ -165,6 +166,13 @@ def tokens(page):
     page.check_conduct()
     page.open()
     holds(page.text("#identity"), "needs your tenant's token")
+
+
+def tight_quota(page):
+    page.sign_in("slow")
+    time.sleep(1.1)  # Drawing the example took this second's run.
+    holds(page.run(), "Succeeded")
+    same(page.ports_taken(), ["after", "body", "then"])
 
 
 def jobs_and_usage(page):
