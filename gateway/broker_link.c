@@ -88,15 +88,3 @@ int broker_open_for_account(Account *account, int64_t time_ms)
     account->usage.calls++;
     return open_session(account, &head, STR(""));
 }
-
-Grant broker_usable_grant(const Account *account)
-{
-    Grant grant = account->tenant->grant;
-    grant.enabled &=
-        ~(AdapterSet)json_object_get_int64(settings_get(&account->gateway->settings, "unconfigured"));
-    if (hosts_empty(&account->tenant->hosts))
-        grant.enabled &= ~catalog_bit_of(ADAPTER_HTTP);
-    if (account->is_retired || json_object_object_length(account->tenant->bridges) == 0)
-        grant.enabled &= ~catalog_bit_of(ADAPTER_BRIDGE);
-    return grant;
-}

@@ -14,4 +14,3 @@ int broker_open_for_account(Account *account, int64_t time_ms);
 Run *broker_find_session(const Gateway *gateway, int64_t session_id);
 
 /* The tenant's grant, less the adapters that have nowhere to go. For /capabilities. */
-Grant broker_usable_grant(const Account *account);

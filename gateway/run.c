@@ -2,7 +2,6 @@
 #include "gateway/run.h"
 
 #include "gateway/admission.h"
-#include "gateway/broker_link.h"
 #include "gateway/pool.h"
 #include "gateway/worker_messages.h"
 #include "lib/digest.h"
@@ -197,7 +196,7 @@ Run *run_new(Account *account, RequestKind kind, Buf *request, RunDone *on_done,
         .on_done = on_done,
         .context = context,
         .timer = must(evtimer_new(account->gateway->loop, on_timer, run)),
-        .grant = kind == REQUEST_CAPABILITIES ? broker_usable_grant(account) : account->tenant->grant,
+        .grant = account->tenant->grant,
         .narrowing = narrowing_default(),
     };
     *request = (Buf){.budget = request->budget};

@@ -202,6 +202,19 @@ expect_adapter_error() {
     expect_error RUNTIME_ADAPTER_ERROR "$1"
 }
 
+# memory_holds PID TEXT: searches the process's writable memory.
+memory_holds() {
+    python3 - "$1" "$2" <<'PYTHON'
+import sys
+with open(f"/proc/{sys.argv[1]}/maps") as maps, open(f"/proc/{sys.argv[1]}/mem", "rb", 0) as memory:
+    for line in maps:
+        start, end = (int(bound, 16) for bound in line.split()[0].split("-"))
+        if line.split()[1].startswith("rw") and memory.seek(start) and sys.argv[2].encode() in memory.read(end - start):
+            sys.exit(0)
+sys.exit(1)
+PYTHON
+}
+
 digest_of() {
     printf %s "$1" | sha256sum | cut -c1-64
 }

@@ -53,25 +53,12 @@ teardown() {
     expect_equal "$(seen other length)" 0
 }
 
-# holds_secret PID: searches the process's writable memory.
-holds_secret() {
-    python3 - "$1" "$SECRET" <<'PYTHON'
-import sys
-with open(f"/proc/{sys.argv[1]}/maps") as maps, open(f"/proc/{sys.argv[1]}/mem", "rb", 0) as memory:
-    for line in maps:
-        start, end = (int(bound, 16) for bound in line.split()[0].split("-"))
-        if line.split()[1].startswith("rw") and memory.seek(start) and sys.argv[2].encode() in memory.read(end - start):
-            sys.exit(0)
-sys.exit(1)
-PYTHON
-}
-
 @test "the secret is in the broker's memory, and not the gateway's, the store's, the zygote's or a worker's" {
     ((EUID == 0)) && ! is_sanitized || skip "reading another process's memory needs root, and a small address space"
     fetch GET "http://$web/ok"
-    holds_secret "$(child broker)"
+    memory_holds "$(child broker)" "$SECRET"
     for pid in "$(child gateway)" "$(child store)" "$(child zygote)" "$(workers | head -n 1)"; do
-        run holds_secret "$pid"
+        run memory_holds "$pid" "$SECRET"
         expect_equal "$status$output" 1
     done
 }
