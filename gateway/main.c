@@ -89,7 +89,8 @@ static void gateway_init(Gateway *gateway, Str settings)
 {
     take_settings(gateway, settings);
     gateway->has_tokens = json_object_get_boolean(settings_get(&gateway->settings, "has_tokens"));
-    gateway->has_store = json_object_get_boolean(settings_get(&gateway->settings, "has_store"));
+    gateway->has_store = json_object_get_boolean(settings_get(&gateway->settings, "has_store")) &&
+                         !json_object_get_boolean(settings_get(&gateway->settings, "on_demand"));
     gateway->loop = must(event_base_new());
     gateway->buffers = budget_of_bytes(BUFFERS_MAX_BYTES);
     gateway->stranger_buffers = budget_of_bytes(STRANGER_BUFFERS_MAX_BYTES);

@@ -3,9 +3,10 @@
 
 Refusal store_absence(const Gateway *gateway)
 {
-    return gateway->has_store ? (Refusal){503, "STORE_UNAVAILABLE",
-                                          "The store is restarting or too busy; nothing was changed"}
-                              : (Refusal){501, "NO_STORE", "This service runs with --no-store"};
+    return gateway->has_store
+               ? (Refusal){503, "STORE_UNAVAILABLE",
+                           "The store is restarting or too busy; nothing was changed"}
+               : (Refusal){501, "NO_STORE", "This service runs with --no-store or --on-demand"};
 }
 
 void exchange_refuse_for(Exchange *exchange, CallStatus status, Str message)

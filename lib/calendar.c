@@ -1,41 +1,22 @@
 /* Unix time to the Gregorian calendar. Arithmetic only, so a worker may call it. */
 #include "lib/calendar.h"
 
-enum { SECONDS_A_DAY = 86400, DAYS_IN_400_YEARS = 146097 };
-
-static bool is_leap(int year)
-{
-    return year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
-}
-
-static int days_in(int year, int month)
-{
-    static const int days[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
-    return days[month] + (month == 1 && is_leap(year));
-}
-
-static int64_t days_before(int64_t year)
-{
-    int64_t past = year - 1;
-    return past * 365 + past / 4 - past / 100 + past / 400;
-}
+#include "lib/days.h"
 
 struct tm calendar_split(int64_t unix_seconds)
 {
-    int64_t days = (unix_seconds - CALENDAR_FIRST_SECOND) / SECONDS_A_DAY; /* From a Monday. */
-    int second = (int)((unix_seconds - CALENDAR_FIRST_SECOND) % SECONDS_A_DAY);
-    int year = (int)(days * 400 / DAYS_IN_400_YEARS);
-    while (days_before(year + 1) <= days)
-        year++;
-    struct tm time = {.tm_year = year - 1900,
-                      .tm_yday = (int)(days - days_before(year)),
-                      .tm_wday = (int)((days + 1) % 7),
-                      .tm_hour = second / 3600,
-                      .tm_min = second / 60 % 60,
-                      .tm_sec = second % 60};
-    for (time.tm_mday = time.tm_yday + 1; time.tm_mday > days_in(year, time.tm_mon); time.tm_mon++)
-        time.tm_mday -= days_in(year, time.tm_mon);
-    return time;
+    int64_t seconds = unix_seconds - CALENDAR_FIRST_SECOND; /* From a Monday, and never negative. */
+    int64_t day = seconds / SECONDS_A_DAY + CALENDAR_FIRST_SECOND / SECONDS_A_DAY;
+    int second = (int)(seconds % SECONDS_A_DAY);
+    CalendarDate date = days_to_date(day);
+    return (struct tm){.tm_year = (int)date.year - 1900,
+                       .tm_mon = date.month - 1,
+                       .tm_mday = date.day,
+                       .tm_yday = (int)(day - days_from_date((CalendarDate){date.year, 1, 1})),
+                       .tm_wday = (int)((seconds / SECONDS_A_DAY + 1) % 7),
+                       .tm_hour = second / 3600,
+                       .tm_min = second / 60 % 60,
+                       .tm_sec = second % 60};
 }
 
 void calendar_write(Buf *out, int64_t unix_seconds)

@@ -11,21 +11,48 @@ static size_t index_slots(size_t capacity)
     return capacity <= UNINDEXED_MAX ? 0 : (size_t)1 << (64 - __builtin_clzll(2 * capacity - 1));
 }
 
-/* Each slot holds 0, or an entry's position plus one. */
+/*
+ * Each slot holds 0, or an entry's position plus one. The bits above that hold a part of its key's hash, so
+ * that a probe seldom has to fetch a key that is not the one it wants.
+ */
 static uint32_t *index_of(const Map *map)
 {
     return (uint32_t *)(map->table->entries + map->capacity);
 }
 
-/* The slot that holds `key`, or the empty one where it belongs. */
-static uint32_t *index_probe(const Map *map, Str key)
+static uint32_t position_mask(const Map *map)
+{
+    return (uint32_t)(index_slots(map->capacity) - 1);
+}
+
+static uint32_t tag_of(uint64_t hash, uint32_t mask)
+{
+    return (uint32_t)(hash >> 32) & ~mask;
+}
+
+/* The position of `key` plus one, or zero. */
+static uint32_t index_find(const Map *map, Str key)
+{
+    const uint32_t *index = index_of(map);
+    uint32_t mask = position_mask(map);
+    uint64_t hash = str_hash(key);
+    for (size_t at = hash & mask; index[at]; at = (at + 1) & mask)
+        if ((index[at] & ~mask) == tag_of(hash, mask) &&
+            str_equal(value_str(map->table->entries[(index[at] & mask) - 1].key), key))
+            return index[at] & mask;
+    return 0;
+}
+
+/* The entry's key is not in the index yet. */
+static void index_add(const Map *map, uint32_t position)
 {
     uint32_t *index = index_of(map);
-    size_t mask = index_slots(map->capacity) - 1;
-    size_t at = str_hash(key) & mask;
-    while (index[at] && !str_equal(value_str(map->table->entries[index[at] - 1].key), key))
+    uint32_t mask = position_mask(map);
+    uint64_t hash = str_hash(value_str(map->table->entries[position].key));
+    size_t at = hash & mask;
+    while (index[at])
         at = (at + 1) & mask;
-    return &index[at];
+    index[at] = tag_of(hash, mask) | (position + 1);
 }
 
 static bool map_resize(Heap *heap, Map *map, size_t capacity)
@@ -43,7 +70,7 @@ static bool map_resize(Heap *heap, Map *map, size_t capacity)
     if (index_bytes) {
         memset(index_of(map), 0, index_bytes);
         for (uint32_t i = 0; i < map->count; i++)
-            *index_probe(map, value_str(table->entries[i].key)) = i + 1;
+            index_add(map, i);
     }
     return true;
 }
@@ -72,7 +99,7 @@ Value *map_find(Value map, Str key)
         return NULL;
     Entry *entries = map.map->table->entries;
     if (map.map->capacity > UNINDEXED_MAX) {
-        uint32_t position = *index_probe(map.map, key);
+        uint32_t position = index_find(map.map, key);
         return position ? &entries[position - 1].value : NULL;
     }
     for (size_t i = 0; i < map.map->count; i++)
@@ -97,7 +124,7 @@ void map_set(Heap *heap, Value map, Value key, Value value)
         return;
     target->table->entries[target->count++] = (Entry){key, value};
     if (target->capacity > UNINDEXED_MAX)
-        *index_probe(target, value_str(key)) = target->count;
+        index_add(target, target->count - 1);
 }
 
 void map_set_c(Heap *heap, Value map, const char *key, Value value)

@@ -6,7 +6,7 @@
  *   tenants           each tenant's own document, in order of name
  *   enabled, allowed  AdapterSets, from the flags and the environment
  *   listener          {address, port}, unless it is a Unix socket
- *   has_tokens, operator_tokens, has_store, max_workers, quiet
+ *   has_tokens, operator_tokens, has_store, on_demand, max_workers, quiet
  *   unconfigured      the AdapterSet that is switched on but has nowhere to go
  *   broker            for the broker alone: ca_bundle, secrets, and each adapter's settings
  *

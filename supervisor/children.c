@@ -26,9 +26,10 @@ static const char *const names[ROLE_COUNT] = {
 
 /* Who gets a socket to whom. */
 static const Role links[][2] = {{ROLE_BROKER, ROLE_STORE},
+                                {ROLE_GATEWAY, ROLE_ZYGOTE},
                                 {ROLE_GATEWAY, ROLE_STORE},
-                                {ROLE_GATEWAY, ROLE_BROKER},
-                                {ROLE_GATEWAY, ROLE_ZYGOTE}};
+                                {ROLE_GATEWAY, ROLE_BROKER}};
+enum { LINKS_ON_DEMAND = 2 };
 
 static void start(Post *post);
 
@@ -50,10 +51,11 @@ static bool is_ready(const Post *post)
     return post->holder && post->holder->ready;
 }
 
+/* Of those that have been started. */
 static bool all_ready(const Supervisor *supervisor)
 {
     for (Role role = 0; role < ROLE_COUNT; role++)
-        if (supervisor->posts[role].program_fd >= 0 && !is_ready(&supervisor->posts[role]))
+        if (supervisor->posts[role].started_ms && !is_ready(&supervisor->posts[role]))
             return false;
     return true;
 }
@@ -65,6 +67,8 @@ static void open_for_requests(Supervisor *supervisor)
         event_base_loopbreak(supervisor->loop);
         return;
     }
+    if (supervisor->config.on_demand)
+        on_demand_begin(supervisor);
     channel_send(supervisor->posts[ROLE_GATEWAY].holder->channel,
                  &(Message){.type = MSG_LISTENER, .fds = {supervisor->listener.fd}});
     LOG_EVENT(LOG_ROUTINE, "ready", LOG_TEXT("listen", supervisor->listener.name),
@@ -80,12 +84,15 @@ static bool on_ready(void *owner, Message *message)
     if (child->ready)
         return false;
     child->ready = true;
-    for (size_t i = 0; i < COUNT_OF(links); i++) {
+
+    for (size_t i = 0; i < (supervisor->config.on_demand ? LINKS_ON_DEMAND : COUNT_OF(links)); i++) {
         Post *first = &supervisor->posts[links[i][0]];
         Post *second = &supervisor->posts[links[i][1]];
         if ((child->post == first || child->post == second) && is_ready(first) && is_ready(second))
             link_posts(first, second);
     }
+    if (supervisor->held_link >= 0 && is_ready(&supervisor->posts[ROLE_BROKER]) && all_ready(supervisor))
+        on_demand_end(supervisor);
     if (supervisor->serving ? child->post->role == ROLE_GATEWAY : all_ready(supervisor))
         open_for_requests(supervisor);
     return true;
@@ -176,8 +183,8 @@ static const Handler handlers[ROLE_COUNT][MSG_COUNT] = {
 /* At once the first time; then with a delay that doubles until the child has stayed up for a while. */
 static void restart_later(Post *post, const char *cause)
 {
-    if (!post->supervisor->serving)
-        fatal("%s could not start (%s)", post->name, cause);
+    if (!post->supervisor->serving || post->supervisor->config.on_demand)
+        fatal("%s could not %s (%s)", post->name, post->supervisor->serving ? "serve" : "start", cause);
     if (now_ms() - post->started_ms > HEALTHY_AFTER_MS)
         post->restart_delay_ms = 0;
     LOG_EVENT(LOG_TROUBLE, "child_restart", LOG_TEXT("child", post->name), LOG_TEXT("cause", cause),
@@ -216,6 +223,12 @@ static void on_restart_due(int fd, short events, void *post)
     start(post);
 }
 
+void children_start_one(Supervisor *supervisor, Role role)
+{
+    if (supervisor->posts[role].program_fd >= 0)
+        start(&supervisor->posts[role]);
+}
+
 void children_start(Supervisor *supervisor)
 {
     for (Role role = 0; role < ROLE_COUNT; role++) {
@@ -231,8 +244,8 @@ void children_start(Supervisor *supervisor)
                 role != ROLE_STORE || supervisor->store_folder >= 0 ? launch_open_program(name) : -1,
             .restart_timer = must(evtimer_new(supervisor->loop, on_restart_due, post)),
         };
-        if (post->program_fd >= 0)
-            start(post);
+        if (!supervisor->config.on_demand || role == ROLE_GATEWAY || role == ROLE_ZYGOTE)
+            children_start_one(supervisor, role);
     }
 }
 

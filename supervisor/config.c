@@ -28,6 +28,7 @@ enum {
     ALLOW_HOST,
     ENABLE_ADAPTER,
     WAIVE_LAYER,
+    ON_DEMAND,
     QUIET,
     CHECK
 };
@@ -46,6 +47,9 @@ static const Option options[] = {
     [ALLOW_HOST] = {"http-allow-host", "HOST[:PORT]", "a host that workflows may call; repeatable"},
     [ENABLE_ADAPTER] = {"enable-adapter", "NAME",
                         "turn on an optional adapter, such as ptc_runner; repeatable"},
+    [ON_DEMAND] =
+        {"on-demand", NULL,
+         "for one short-lived client: start the broker at the first call, take no jobs, restart nothing"},
     [QUIET] = {"quiet", NULL, "log trouble only"},
     [CHECK] = {"check", NULL, "check the configuration and the sandbox, print the layers in force, and exit"},
 };
@@ -206,6 +210,8 @@ Config config_load(int argc, char **argv)
     document_set(config.settings, "has_store", json_object_new_boolean(config.state_dir != NULL));
     document_set(config.settings, "has_tokens", json_object_new_boolean(config.has_tenants));
     config.check_only = option_is_true(line.last[CHECK]);
+    config.on_demand = option_is_true(line.last[ON_DEMAND]) && !config.check_only;
+    document_set(config.settings, "on_demand", json_object_new_boolean(config.on_demand));
     if (option_is_true(line.last[QUIET])) {
         document_set(config.settings, "quiet", json_object_new_boolean(true));
         log_be_quiet();

@@ -14,7 +14,7 @@ typedef struct {
     const char *profile_name;
     char *state_dir;                        /* Absolute. NULL under --no-store. */
     char *commands[ADAPTER_PROVIDED_COUNT]; /* The operator's, for each adapter: an absolute path, or NULL. */
-    bool check_only;
+    bool check_only, on_demand;
     bool has_tenants, has_shared_store;
     char *shared_folder; /* Holds the tenants' folders, if they are not in state_dir. Absolute. */
     unsigned waived_layers;

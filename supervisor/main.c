@@ -107,7 +107,7 @@ static void print_check(const Supervisor *supervisor)
 
 int main(int argc, char **argv)
 {
-    static Supervisor supervisor;
+    static Supervisor supervisor = {.held_link = -1};
     set_process_defaults();
     supervisor.config = config_load(argc, argv);
     supervisor.listener = listener_open(&supervisor.config);

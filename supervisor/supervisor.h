@@ -51,7 +51,8 @@ struct Supervisor {
     bool serving, is_draining;
     int first_folder; /* Where we were started, for relative paths. */
     Reload reload;
-    int reloads; /* How many have ended. */
+    int held_link; /* Under --on-demand, until the broker takes it; else -1. */
+    int reloads;   /* How many have ended. */
     LIST_HEAD(, Watch) watches;
     struct event *watch_timer;
     LIST_HEAD(, Command) commands;
@@ -69,11 +70,16 @@ static inline Identity supervisor_identity(const Supervisor *supervisor, unsigne
 /* children.c */
 void children_tell(const Supervisor *supervisor, Role role, const Message *message);
 void children_start(Supervisor *supervisor);
+void children_start_one(Supervisor *supervisor, Role role);
 void children_on_exit(Supervisor *supervisor, pid_t pid, int status);
 void children_send_settings(const Supervisor *supervisor, Role role);
 void children_ping(Supervisor *supervisor);
 void children_kill_silent(Supervisor *supervisor);
 void children_stop(Supervisor *supervisor);
+
+/* on_demand.c: when the gateway is ready, and when the broker and the store are. */
+void on_demand_begin(Supervisor *supervisor);
+void on_demand_end(Supervisor *supervisor);
 
 /* reload.c */
 void reload_begin(Supervisor *supervisor);

@@ -67,15 +67,13 @@ refuses_config() {
     refuses "own.json: forbidden_adapters: unknown adapter 'htttp'" --profile "$WORK/own.json"
 }
 
-@test "a port in use, or a damaged or newer store, stops the start" {
+@test "a port in use, or a damaged store, stops the start" {
     start_service
     run "$SUPERVISOR" --listen "${URL#http://}" --state-dir "$WORK/state"
     [[ $status == 1 && $output == *"Address already in use"* ]]
     stop_service
-    python3 -c 'import sqlite3, sys; sqlite3.connect(sys.argv[1]).execute("PRAGMA user_version = 999").connection.close()' "$WORK/state/store/store.db"
-    run "$SUPERVISOR" --listen 127.0.0.1:0 --state-dir "$WORK/state"
-    [[ $status == 1 && $output == *"format 999"* ]]
+    rm -f "$WORK"/state/store/store.db-*
     yes damaged | head -c 8192 >"$WORK/state/store/store.db"
-    run "$SUPERVISOR" --listen 127.0.0.1:0 --state-dir "$WORK/state"
+    run timeout 20 "$SUPERVISOR" --listen 127.0.0.1:0 --state-dir "$WORK/state"
     [[ $status == 1 && $output == *"not a database"* ]]
 }

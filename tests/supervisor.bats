@@ -185,3 +185,14 @@ leaves_no_orphan() {
     echo 'L1: J 5' >"$WORK/five.ainl"
     expect_equal "$("$WORK/root/usr/bin/ainl" run "$WORK/five.ainl" --state-dir "$WORK/state" --json | jq .result)" 5
 }
+
+@test "--on-demand starts the broker and the store at the first call, and takes no jobs" {
+    start_service --on-demand
+    expect_still_serving
+    expect_equal "$(pgrep -c -P "$SERVICE_PID")" 2
+    call_adapter queue.Len '"q"'
+    expect_out 0
+    expect_equal "$(pgrep -c -P "$SERVICE_PID")" 4
+    post /enqueue '{"code": "L1: J 1"}'
+    expect_refusal 501 NO_STORE
+}

@@ -153,6 +153,7 @@ bool local_settings(const Invocation *invocation, LocalNeeds needs, Launch *laun
                        {value_list(heap, 0), value_map(heap, 0), map_or_empty(heap, needs.variables)},
                        map_or_empty(heap, needs.settings)};
     add_option(&planner, "quiet", "true");
+    add_option(&planner, "on-demand", "true");
     add_profile(&planner);
     pass_on(&planner, FLAG_ENABLE_ADAPTER);
     if (needs.ptc)
