@@ -7,7 +7,7 @@ load ptc/helpers
 setup_file() {
     WORK=$BATS_FILE_TMPDIR
     start_service --profile operator_full --enable-adapter ptc_runner
-    export URL LOG
+    export URL LOG WORK
 }
 
 teardown_file() {
@@ -36,8 +36,8 @@ within() {
     ptc_script properties maps
 }
 
-@test "integers, dates, sorting and JSON agree with Python" {
-    for property in integers dates sorting json_text; do
+@test "integers, dates, strings, sorting and JSON agree with Python" {
+    for property in integers dates graphemes sorting json_text; do
         ptc_script properties "$property"
     done
 }
@@ -127,13 +127,18 @@ within() {
     expect_result 199999
 }
 
-@test "growing a vector, map or string takes steps in proportion" {
-    local steps=()
-    for n in 2000 20000; do
-        lisp "(count (reduce (fn [[v w m s] i] [(conj v i) (cons i w) (assoc m i i) (str s i)]) [[] [] {} \"\"] (range $n)))"
-        steps+=("$(jq .beam_metrics.reductions <<<"$BODY")")
+@test "building and walking collections takes steps in proportion" {
+    for program in '(count (reduce (fn [[v w m s] i] [(conj v i) (cons i w) (assoc m i i) (str s i)]) [[] [] {} ""] (range N)))' \
+        '(loop [s (set (range N))] (when (seq s) (recur (disj s (dec (count s))))))' \
+        '(let [s (join (repeat N "é"))] (doseq [i (range (count s) 0 -1)] (nth s i)))'; do
+        local steps=()
+        for n in 500 5000; do
+            lisp "${program/N/$n}"
+            expect .ok
+            steps+=("$(jq .beam_metrics.reductions <<<"$BODY")")
+        done
+        ((steps[1] < 15 * steps[0]))
     done
-    ((steps[1] < 15 * steps[0]))
 }
 
 @test "memory is bounded inside builtins" {

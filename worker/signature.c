@@ -4,7 +4,7 @@
 #include <ctype.h>
 
 static const struct {
-    char name[10];
+    char name[12];
     unsigned admits;
     bool is_alias; /* Only the lenient dialect knows it. */
 } scalars[] = {

@@ -1,5 +1,6 @@
 ;; Names are checked before anything runs.
 (if true 1 (filtr odd? [])) ;!! unbound_var did you mean filter?
+(cuont [1]) ;!! unbound_var did you mean count?
 (defn a [] (b)) (defn b [] 1) ;!! unbound_var `b`
 (when false (def x 1)) x ;!! unbound_var before its def
 (atom 0) ;!! unbound_var reduce
@@ -40,6 +41,7 @@
 
 ;; Branches, sequences and threading.
 [(cond false 1) (case 2 (1 2) :low :high) (case [1] [1] :v) (case 9 1 :one) (condp < 5 9 :a 3 :b :c)] ;=> [nil :low :v nil :b]
+[(if (seq "") 1 2) (and (seq {}) 1) (and 1 (seq "a")) (or (seq #{1}) 2)] ;=> [2 nil ["a"] [1]]
 (let [x 1] [(if-let [x nil] x x) (if-some [x false] x 0) (when-first [y [nil]] [y])]) ;=> [1 false [nil]]
 (for [x [1 2 3] :let [y (* x x)] :when (odd? x) z (range 9) :while (< z 2)] [y z]) ;=> [[1 0] [1 1] [9 0] [9 1]]
 (dotimes [i 4] (def total (+ (or total 0) i))) total ;=> 6

@@ -79,6 +79,15 @@ def dates(client):
     agree(client, lisp, [[(epoch + datetime.timedelta(n)).isoformat(), n] for n in days], context={"days": days})
 
 
+def graphemes(client):
+    """Indexes are visited in random order, because the evaluator remembers where it has been."""
+    characters = list("plain start") + CHANCE.choices(["a", "b", "é", "e\u0301", "👍🏽", "🇸🇪", "\r\n"], k=600)
+    places = [CHANCE.randrange(len(characters)) for _ in range(500)]
+    lisp = "(for [i data/places :let [s data/s c (nth s i)]] [c (subs s i (+ i 3)) (index-of s c i) (count s)])"
+    wanted = [[characters[i], "".join(characters[i : i + 3]), i, len(characters)] for i in places]
+    agree(client, lisp, wanted, context={"s": "".join(characters), "places": places})
+
+
 def sorting(client):
     rows = [{"k": CHANCE.randrange(20), "i": i} for i in range(1000)]
     rising, falling = (sorted(rows, key=lambda row: row["k"], reverse=reverse) for reverse in (False, True))

@@ -42,12 +42,16 @@ typedef struct {
     Term regexes[REGEXES_KEPT]; /* Those that are compiled at present. */
 } Roots;
 
-/* Where the last count of characters stopped, so that a loop over a string's indexes is linear. */
 typedef struct {
-    const Bytes *bytes;
+    size_t index, offset; /* Characters, and bytes. */
+} Waypoint;
+
+/* What is known of the last string that was indexed, so that a loop over its indexes is linear. */
+typedef struct {
+    const Bytes *bytes; /* NULL after a collection, which may free it. */
     size_t len;
-    size_t count; /* Of the whole string, or 0 if unknown. */
-    size_t index, offset;
+    Waypoint last; /* Where the last search stopped. */
+    Buf passed;    /* An array of Waypoint, in order, a few dozen characters apart. */
 } Bookmark;
 
 struct Lisp {

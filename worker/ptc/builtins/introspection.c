@@ -54,11 +54,6 @@ static Term export_meta(Lisp *lisp, Args args)
     return term_nil();
 }
 
-static bool mentions(const char *text, const char *word)
-{
-    return strcasestr(text, word) != NULL;
-}
-
 static Term apropos(Lisp *lisp, Args args)
 {
     char word[128];
@@ -67,7 +62,7 @@ static Term apropos(Lisp *lisp, Args args)
     bool is_short = str_to_c(expect_str(lisp, args.at[0]), word, sizeof word);
     for (size_t i = 0; is_short && (usage = library_usage(i)); i++) {
         lisp_work(lisp, 32);
-        if (mentions(usage->name, word) || (isalpha((uint8_t)word[0]) && mentions(usage->help, word)))
+        if (strcasestr(usage->name, word) || (isalpha((uint8_t)word[0]) && strcasestr(usage->help, word)))
             tree_add(lisp, &names, term_string(lisp, str_from(usage->name)), term_nil());
     }
     return items_of(lisp, names);

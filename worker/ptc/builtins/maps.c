@@ -12,10 +12,8 @@ Term lookup_key(Lisp *lisp, Term collection, Term key)
         Term character = chars_at(lisp, collection, (size_t)key.integer);
         return character.len ? character : term_of(TERM_VACANT);
     }
-    const Pair *found = collection.type == TERM_MAP   ? tree_find_flexibly(lisp, collection, key)
-                        : collection.type == TERM_SET ? tree_find(lisp, collection, key)
-                                                      : NULL;
-    return !found ? term_of(TERM_VACANT) : collection.type == TERM_MAP ? found->value : found->key;
+    const Term *found = tree_read(lisp, collection, key);
+    return found ? *found : term_of(TERM_VACANT);
 }
 
 Term lookup_path(Lisp *lisp, Term collection, Term path)

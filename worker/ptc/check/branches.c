@@ -50,8 +50,10 @@ static Node check_cond(const Syntax *syntax)
     Node *items = nodes_new(syntax->checker, syntax->count);
     if (syntax->count % 2)
         syntax_refuse(syntax, "each test needs a result; write a default as :else value");
-    for (size_t i = 0; i < syntax->count; i++)
-        items[i] = check_form(syntax->checker, &syntax->args[i], i % 2 ? syntax->tail : NULL);
+    for (size_t i = 0; i < syntax->count; i += 2) {
+        items[i] = node_as_test(check_form(syntax->checker, &syntax->args[i], NULL));
+        items[i + 1] = check_form(syntax->checker, &syntax->args[i + 1], syntax->tail);
+    }
     return node_around(run_cond, syntax->place, items, syntax->count);
 }
 
@@ -118,9 +120,11 @@ static Node check_logic(const Syntax *syntax)
     Node *items = nodes_new(syntax->checker, syntax->count);
     for (size_t i = 0; i < syntax->count; i++) {
         const Form *operand = &syntax->args[i];
+        bool is_last = i + 1 == syntax->count;
         items[i] = is_or && operand->kind == FORM_SYMBOL
                        ? check_symbol(syntax->checker, operand, true)
-                       : check_form(syntax->checker, operand, i + 1 == syntax->count ? syntax->tail : NULL);
+                       : check_form(syntax->checker, operand, is_last ? syntax->tail : NULL);
+        items[i] = is_or || is_last ? items[i] : node_as_test(items[i]);
     }
     return node_around(is_or ? run_or : run_and, syntax->place, items, syntax->count);
 }

@@ -67,9 +67,17 @@ Node node_calling(Checker *checker, const char *builtin, Place place, Node argum
     return node;
 }
 
+Node node_as_test(Node test)
+{
+    if (test.run == run_builtin && usage_is(&test.value.builtin->usage, STR("seq")))
+        test.value = builtin_term(library_find(STR("not-empty")));
+    return test;
+}
+
 Node node_choosing(const Syntax *syntax, Node test, Node then, Node otherwise)
 {
-    return node_of(syntax->checker, run_cond, syntax->place, (Node[]){test, then, otherwise}, 3);
+    return node_of(syntax->checker, run_cond, syntax->place, (Node[]){node_as_test(test), then, otherwise},
+                   3);
 }
 
 Node node_letting(Checker *checker, uint32_t slot, Node value, Node body)

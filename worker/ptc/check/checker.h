@@ -68,6 +68,9 @@ Node node_of(Checker *checker, NodeRun *run, Place place, const Node *items, siz
 Node node_calling(Checker *checker, const char *builtin, Place place, Node argument);
 Node node_choosing(const Syntax *syntax, Node test, Node then, Node otherwise);
 
+/* For a value of which only the truth is used. `(seq x)` then need not list a string's or a set's items. */
+Node node_as_test(Node test);
+
 /* Runs `body` with `value` in the slot. */
 Node node_letting(Checker *checker, uint32_t slot, Node value, Node body);
 

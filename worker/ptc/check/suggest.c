@@ -27,22 +27,24 @@ typedef struct {
     size_t distance;
 } Guess;
 
+/* Swapping two neighbours counts as one edit. */
 static size_t edit_distance(Str a, Str b)
 {
-    size_t row[COMPARED_MAX_BYTES + 1];
+    uint8_t edits[COMPARED_MAX_BYTES + 1][COMPARED_MAX_BYTES + 1];
     if (a.len > COMPARED_MAX_BYTES || b.len > COMPARED_MAX_BYTES)
         return SIZE_MAX;
-    for (size_t j = 0; j <= b.len; j++)
-        row[j] = j;
-    for (size_t i = 0; i < a.len; i++) {
-        size_t diagonal = row[0]++;
-        for (size_t j = 0; j < b.len; j++) {
-            size_t replaced = diagonal + (a.ptr[i] != b.ptr[j]);
-            diagonal = row[j + 1];
-            row[j + 1] = min_size(replaced, min_size(row[j], diagonal) + 1);
+    for (size_t i = 0; i <= a.len; i++) {
+        for (size_t j = 0; j <= b.len; j++) {
+            size_t least = i + j;
+            if (i && j)
+                least = min_size(min_size(edits[i - 1][j], edits[i][j - 1]) + 1,
+                                 edits[i - 1][j - 1] + (size_t)(a.ptr[i - 1] != b.ptr[j - 1]));
+            if (i > 1 && j > 1 && a.ptr[i - 1] == b.ptr[j - 2] && a.ptr[i - 2] == b.ptr[j - 1])
+                least = min_size(least, edits[i - 2][j - 2] + 1U);
+            edits[i][j] = (uint8_t)least;
         }
     }
-    return row[b.len];
+    return edits[a.len][b.len];
 }
 
 static void consider(Guess *guess, Str name)

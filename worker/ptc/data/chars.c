@@ -7,7 +7,7 @@
 #include <unictype.h>
 #include <unigbrk.h>
 
-enum { FIRST_WINDOW_BYTES = 32, GROWING_MIN_BYTES = 64 };
+enum { FIRST_WINDOW_BYTES = 32, GROWING_MIN_BYTES = 64, WAYPOINT_SPACING = 32 };
 
 /* For the characters that need more than a look at two code points: accents, flags and joined emoji. */
 static size_t cluster_len(Lisp *lisp, Str text)
@@ -59,38 +59,57 @@ size_t chars_plain_prefix(Lisp *lisp, Term string)
     return end >= string.len ? string.len : end - (end > 0);
 }
 
-/* Moves the bookmark to character `index` or byte `offset`, whichever comes first, or to the end. */
-static Bookmark *seek(Lisp *lisp, Term string, size_t index, size_t offset)
+/* The furthest known place that is beyond neither of the goal's bounds. */
+static Waypoint start_for(Lisp *lisp, Term string, Waypoint goal)
 {
     Bookmark *mark = &lisp->bookmark;
-    if (mark->bytes != string.bytes || mark->len != string.len)
-        *mark = (Bookmark){.bytes = string.bytes, .len = string.len};
-    size_t plain = min_size(chars_plain_prefix(lisp, string), min_size(index, offset));
-    if (mark->index > index || mark->offset > offset || mark->offset < plain)
-        mark->index = mark->offset = plain;
-    for (; mark->index < index && mark->offset < min_size(offset, string.len); mark->index++)
-        mark->offset += chars_first_len(lisp, str_skip(term_str(string), mark->offset));
-    return mark;
+    if (mark->bytes != string.bytes || mark->len != string.len) {
+        mark->passed.len = 0;
+        *mark = (Bookmark){.bytes = string.bytes, .len = string.len, .passed = mark->passed};
+    }
+    const Waypoint *passed = (const Waypoint *)mark->passed.ptr;
+    size_t low = 0;
+    for (size_t high = mark->passed.len / sizeof *passed; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (passed[middle].index <= goal.index && passed[middle].offset <= goal.offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    size_t plain = min_size(chars_plain_prefix(lisp, string), min_size(goal.index, goal.offset));
+    Waypoint start = low && passed[low - 1].index > plain ? passed[low - 1] : (Waypoint){plain, plain};
+    bool last_is_nearer =
+        mark->last.index > start.index && mark->last.index <= goal.index && mark->last.offset <= goal.offset;
+    return last_is_nearer ? mark->last : start;
+}
+
+/* Goes to character `index` or byte `offset`, whichever comes first, or to the end. */
+static Waypoint seek(Lisp *lisp, Term string, size_t index, size_t offset)
+{
+    Waypoint at = start_for(lisp, string, (Waypoint){index, offset});
+    Buf *passed = &lisp->bookmark.passed;
+    for (; at.index < index && at.offset < min_size(offset, string.len); at.index++) {
+        if (!passed->len ||
+            at.index >= ((const Waypoint *)(passed->ptr + passed->len))[-1].index + WAYPOINT_SPACING)
+            buf_add_bytes(passed, &at, sizeof at);
+        at.offset += chars_first_len(lisp, str_skip(term_str(string), at.offset));
+    }
+    return lisp->bookmark.last = at;
 }
 
 size_t chars_count(Lisp *lisp, Term string)
 {
-    const Bookmark *mark = &lisp->bookmark;
-    if (chars_plain_prefix(lisp, string) == string.len)
-        return string.len;
-    if (mark->bytes != string.bytes || mark->len != string.len || !mark->count)
-        lisp->bookmark.count = chars_index(lisp, string, string.len);
-    return mark->count;
+    return chars_index(lisp, string, string.len);
 }
 
 size_t chars_offset(Lisp *lisp, Term string, size_t index)
 {
-    return index <= chars_plain_prefix(lisp, string) ? index : seek(lisp, string, index, SIZE_MAX)->offset;
+    return index <= chars_plain_prefix(lisp, string) ? index : seek(lisp, string, index, SIZE_MAX).offset;
 }
 
 size_t chars_index(Lisp *lisp, Term string, size_t offset)
 {
-    return seek(lisp, string, SIZE_MAX, offset)->index;
+    return offset <= chars_plain_prefix(lisp, string) ? offset : seek(lisp, string, SIZE_MAX, offset).index;
 }
 
 Term chars_at(Lisp *lisp, Term string, size_t index)

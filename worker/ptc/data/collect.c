@@ -27,6 +27,6 @@ void lisp_collect(Lisp *lisp)
         mark(&pending, block->items, block->count);
     }
     heap_sweep(&lisp->heap);
-    lisp->bookmark = (Bookmark){0};
+    lisp->bookmark.bytes = NULL;
     budget_check_clock(lisp->budget);
 }

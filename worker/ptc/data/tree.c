@@ -99,6 +99,14 @@ const Pair *tree_find_flexibly(Lisp *lisp, Term tree, Term key)
     return underscored.bytes == key.bytes ? NULL : find_either(lisp, tree, underscored);
 }
 
+const Term *tree_read(Lisp *lisp, Term collection, Term key)
+{
+    const Pair *found = collection.type == TERM_MAP   ? tree_find_flexibly(lisp, collection, key)
+                        : collection.type == TERM_SET ? tree_find(lisp, collection, key)
+                                                      : NULL;
+    return !found ? NULL : collection.type == TERM_MAP ? &found->value : &found->key;
+}
+
 /* The node has room. */
 static void insert(Block *node, size_t index, Pair pair)
 {

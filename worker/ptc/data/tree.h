@@ -16,6 +16,9 @@ const Pair *tree_find(Lisp *lisp, Term tree, Term key);
 /* As a program reads: then the name as the other of keyword and string, then both with `_` for each `-`. */
 const Pair *tree_find_flexibly(Lisp *lisp, Term tree, Term key);
 
+/* A map's value, found flexibly, or a set's member. NULL if absent, or if `collection` is neither. */
+const Term *tree_read(Lisp *lisp, Term collection, Term key);
+
 /* These make `*tree` the new tree; other copies stay as they were. */
 void tree_put(Lisp *lisp, Term *tree, Term key, Term value);
 void tree_remove(Lisp *lisp, Term *tree, Term key);

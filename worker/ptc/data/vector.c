@@ -33,9 +33,14 @@ static Term vector_through(Lisp *lisp, Window window)
     return (Term){.type = TERM_VECTOR, .len = (uint32_t)(window.end - window.start), .block = block};
 }
 
+static unsigned level_of(const Block *root)
+{
+    return root ? root->level : 0;
+}
+
 static size_t slots_under(const Block *root)
 {
-    return (size_t)VECTOR_WIDTH << (root ? root->level * VECTOR_BITS : 0);
+    return (size_t)VECTOR_WIDTH << level_of(root) * VECTOR_BITS;
 }
 
 /* A copy of the node over `position`, or a new one, without what lies outside the window. */
@@ -76,7 +81,7 @@ static Block *put(Lisp *lisp, Block *node, unsigned level, const Window *window,
 
 static Term write_through(Lisp *lisp, Window window, size_t position, Term item)
 {
-    window.root = put(lisp, window.root, window.root ? window.root->level : 0, &window, position, item);
+    window.root = put(lisp, window.root, level_of(window.root), &window, position, item);
     return vector_through(lisp, window);
 }
 
@@ -85,7 +90,7 @@ static Window deepen(Lisp *lisp, Window window, size_t slot)
 {
     size_t offset = slot * slots_under(window.root);
     Window deeper = {NULL, window.start + offset, window.end + offset};
-    deeper.root = copy_node(lisp, NULL, window.root->level + 1U, &deeper, offset);
+    deeper.root = copy_node(lisp, NULL, level_of(window.root) + 1, &deeper, offset);
     deeper.root->items[slot] = term_node(window.root);
     return deeper;
 }

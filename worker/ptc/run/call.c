@@ -59,10 +59,8 @@ static Term call_tool(Lisp *lisp, Term tool, Args args)
 
 static Term look_up(Lisp *lisp, Term collection, Term key, Term absent)
 {
-    const Pair *found = collection.type == TERM_MAP   ? tree_find_flexibly(lisp, collection, key)
-                        : collection.type == TERM_SET ? tree_find(lisp, collection, key)
-                                                      : NULL;
-    return !found ? absent : collection.type == TERM_MAP ? found->value : found->key;
+    const Term *found = tree_read(lisp, collection, key);
+    return found ? *found : absent;
 }
 
 /* A keyword, map or set. */
