@@ -43,7 +43,9 @@ fill_store() {
 
 @test "the store's tests pass on PostgreSQL" {
     cd "$ROOT"
-    PATH=${PATH#"$BATS_LIBEXEC:"} scripts/run-tests tests/{jobs,workflows,store,queue,modules,state,state_store}.bats
+    PATH=${PATH#"$BATS_LIBEXEC:"}
+    scripts/run-tests tests/{jobs,workflows,store,queue,modules,state_store}.bats
+    bats --filter 'finds nothing|survives|quota|the store' tests/state.bats # The rest are about a local folder.
     (($(postgresql_sql postgres 'SELECT COUNT(*) FROM pg_database') > 30))
 }
 
@@ -139,9 +141,12 @@ fill_store() {
     move_store
     [[ $status == 1 && $output == *'a service is using it'* ]]
     crash_everything
+    STORE_HELPERS='' store_sql "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 5000)
+        INSERT INTO cache (tenant, namespace, key, bytes, value) SELECT 'other', '', i, 0, i FROM n"
     cp -a "$WORK/state" "$WORK/copy"
     move_store
     [[ $status == 0 && ! -e $WORK/state/store/store.db ]]
+    expect_equal "$(store_sql "SELECT COUNT(*) FROM cache WHERE key = value AND expires_ms IS NULL")" 5000
     start_with_tenants
     expect_equal "$(everything)" "$before"
     TOKEN=$HOOK request POST /workflows/hook/run
