@@ -14,4 +14,4 @@ bool exchange_ask(Exchange *exchange, StoreOperation operation, const Field *fie
                   StoreDone *done, void *context);
 
 /* A StoreDone whose context is the exchange: the store's answer is the reply. */
-void exchange_relay(void *exchange, CallStatus status, Str text);
+void exchange_relay(void *context, CallStatus status, Str text);

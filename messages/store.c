@@ -18,7 +18,8 @@ void fields_write(Buf *out, const Field *fields, size_t count)
     for (size_t i = 0; i < count; i++) {
         int64_t word = fields[i].text.ptr ? (int64_t)fields[i].text.len : fields[i].number;
         buf_add_bytes(out, &word, sizeof word);
-        buf_add(out, fields[i].text);
+        if (fields[i].text.ptr)
+            buf_add(out, fields[i].text);
     }
 }
 

@@ -9,9 +9,8 @@ SLEEP='L1: R core.SLEEP 25000 J 1'
 @test "a job's result is a run's, and reading does not consume it" {
     start_service
     post /enqueue $'\xEF\xBB\xBF {"code": "L1: R core.ADD a 3 ->x J x", "frame": {"a": 2}}\r\n'
-    JOB=$(job_id)
-    expect_end succeeded
-    request GET "/jobs/$JOB"
+    expect_end succeeded "$(job_id)"
+    request GET "/jobs/$(job_id)"
     expect '[.result.ok, .result.out, .attempts, .trace_id == .result.trace_id]' '[true, 5, 1, true]'
     enqueue 'L1: R core.DIV 1 0 ->x J x'
     expect_end failed
@@ -33,8 +32,8 @@ SLEEP='L1: R core.SLEEP 25000 J 1'
 
 @test "bad requests are refused, and make no job" {
     start_service
-    for body in '' text '[]' '{} {}'; do
-        post /enqueue "$body"
+    for text in '' text '[]' '{} {}'; do
+        post /enqueue "$text"
         expect_status 422
     done
     post /enqueue $'{"code": "\xFF"}'
@@ -153,36 +152,6 @@ SLEEP='L1: R core.SLEEP 25000 J 1'
     expect_status 404
     enqueue 'L1: J 1' '' -H 'Idempotency-Key: k'
     expect_status 200
-}
-
-# hold_open COUNT PATH: sends that many requests, and reads no reply.
-hold_open() {
-    python3 "$ROOT/tests/store/hold_open.py" "${URL#http://}" "$@" >"$WORK/held" 3>&- &
-    STARTED+=($!)
-    eventually test -s "$WORK/held"
-}
-
-is_refused() {
-    request GET "$1" -o /dev/null
-    [[ $STATUS == "$2" ]]
-}
-
-@test "a tenant cannot take every connection by waiting, nor all memory by leaving large results unread" {
-    start_service
-    enqueue "$SLEEP"
-    hold_open 1030 "/result/$JOB?wait=25"
-    eventually is_refused "/result/$JOB?wait=0.01" 429
-    holds "/result/$JOB" '.status == "running"'
-    stop_all
-    start_service
-    printf '{"code": "L1: J x", "strict": false, "frame": {"x": "%s"}}' "$(head -c 12000000 /dev/zero | tr '\0' x)" >"$WORK/large.json"
-    request POST /enqueue --data-binary "@$WORK/large.json"
-    JOB=$(job_id)
-    request GET "/result/$JOB?wait=30" -o "$WORK/result.json"
-    expect_equal "$(jq '.result.out | length' "$WORK/result.json")" 12000000
-    hold_open 24 "/result/$JOB"
-    eventually is_refused "/result/$JOB" 503
-    holds /jobs '.jobs | length == 2'
 }
 
 @test "a job that waits for a worker goes back to the store when its tenant may run no more" {

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The store's format, and the SQLite store's folder: a full disk, and two supervisors at once.
+# shellcheck disable=SC2030,SC2031,SC2153 # Each test has its own SUPERVISOR, and helpers.bash sets STATUS.
 
 load helpers
 load store/helpers

@@ -33,9 +33,9 @@ load store/helpers
     put /workflows/w 'L1: Call L9 ->x J x'
     expect_status 422
     expect '.diagnostics | length > 0'
-    for body in '' '{' $'\xFF' $'S core cron "61 * * * *"\nL1: J 2' $'S core cron "0 0 30 2 *"\nL1: J 2' \
+    for text in '' '{' $'\xFF' $'S core cron "61 * * * *"\nL1: J 2' $'S core cron "0 0 30 2 *"\nL1: J 2' \
         "$(printf 'S core cron "%d * * * *"\n' {0..16})"$'\nL1: J 2'; do
-        put /workflows/w "$body"
+        put /workflows/w "$text"
         expect_status 422
     done
     put /workflows/w "L1: J 2 # $(printf 'x%.0s' {1..1000})"
@@ -83,6 +83,7 @@ load store/helpers
     request POST /workflows/hook/token
     local hook
     hook=$(jq -r .token <<<"$BODY")
+    # shellcheck disable=SC2034 # For request.
     TOKEN=$hook
     post /workflows/hook/run '{"n": 2, "code": "L1: J 0", "trace": true}'
     expect_out '["ann", 3]'

@@ -70,3 +70,14 @@ choose_store() {
     echo "{\"shared_folder\": \"${DATABASE_FOR:-$WORK}/state/tenants\"}" >"$WORK/shared.json"
     STORE_FLAGS+=(--config "$WORK/shared.json")
 }
+
+# A suite that is run from within another uses that one's server.
+setup_file() {
+    [[ -z ${SERVER:-} ]] || return 0
+    touch "$BATS_FILE_TMPDIR/has-server"
+    make_postgresql
+}
+
+teardown_file() {
+    [[ ! -e $BATS_FILE_TMPDIR/has-server ]] || remove_postgresql
+}

@@ -1,17 +1,10 @@
 #!/usr/bin/env bats
 # The store on a real PostgreSQL: the same tests as on SQLite, its connection, and moving a store there.
+# shellcheck disable=SC2034 # The variables set here are read by the helpers.
 
 export STORE_HELPERS=$BATS_TEST_DIRNAME/../store/postgresql.bash
 load ../helpers
 load ../store/helpers
-
-setup_file() {
-    make_postgresql
-}
-
-teardown_file() {
-    remove_postgresql
-}
 
 move_store() {
     make_database
@@ -44,7 +37,7 @@ fill_store() {
 @test "the store's tests pass on PostgreSQL" {
     cd "$ROOT"
     PATH=${PATH#"$BATS_LIBEXEC:"}
-    scripts/run-tests tests/{jobs,workflows,store,queue,modules,state_store}.bats
+    scripts/run-tests tests/{jobs,workflows,store,queue,modules,state_store,system/job_limits}.bats
     bats --filter 'finds nothing|survives|quota|the store' tests/state.bats # The rest are about a local folder.
     (($(postgresql_sql postgres 'SELECT COUNT(*) FROM pg_database') > 30))
 }
@@ -99,7 +92,7 @@ fill_store() {
     grep -qE '^Seccomp:\s+2' "/proc/$(child store)/status"
     grep -qE '^CapEff:\s+0+$' "/proc/$(child store)/status"
     if ((EUID == 0)) && has_layer namespaces; then
-        expect_equal "$(ls "/proc/$(child store)/root/"{,tmp} | xargs -n 1 basename | grep -v : | xargs)" "tmp ${SERVER##*/}"
+        expect_equal "$(cd "/proc/$(child store)/root" && echo * tmp/*)" "tmp ${SERVER#/}"
     fi
     objdump -p "$BUILD/libexec/ainl-supervisor/ainl-store" >"$WORK/needs"
     lacks libpq "$WORK/needs"

@@ -1,17 +1,10 @@
 #!/usr/bin/env bats
 # Several supervisors on one PostgreSQL.
+# shellcheck disable=SC2034 # The variables set here are read by the helpers.
 
 export STORE_HELPERS=$BATS_TEST_DIRNAME/../store/postgresql.bash
 load ../helpers
 load ../store/helpers
-
-setup_file() {
-    make_postgresql
-}
-
-teardown_file() {
-    remove_postgresql
-}
 
 WAIVERS=(--waive-layer uids --waive-layer namespaces --waive-layer landlock)
 

@@ -68,9 +68,12 @@ static void finish_current(Database *database)
 }
 
 /* To SQLite "$2" is a name, numbered by where it first appears. */
-static int bind_parameter(sqlite3_stmt *statement, int index, const Field *parameters)
+static int bind_parameter(sqlite3_stmt *statement, int index, const Field *parameters, size_t count)
 {
-    const Field *field = &parameters[strtol(sqlite3_bind_parameter_name(statement, index) + 1, NULL, 10) - 1];
+    size_t number = strtoul(sqlite3_bind_parameter_name(statement, index) + 1, NULL, 10);
+    if (number < 1 || number > count)
+        fatal("too few parameters for: %s", sqlite3_sql(statement));
+    const Field *field = &parameters[number - 1];
     return field->text.ptr ? sqlite3_bind_text64(statement, index, field->text.ptr, field->text.len,
                                                  SQLITE_TRANSIENT, SQLITE_UTF8)
                            : sqlite3_bind_int64(statement, index, field->number);
@@ -80,10 +83,8 @@ bool database_query(Database *database, const char *sql, const Field *parameters
 {
     finish_current(database);
     database->current = database->failure.code ? NULL : prepare(database, sql);
-    if (database->current && (size_t)sqlite3_bind_parameter_count(database->current) > count)
-        fatal("too few parameters for: %s", sql);
     for (int i = 1; database->current && i <= sqlite3_bind_parameter_count(database->current); i++)
-        check(database, bind_parameter(database->current, i, parameters));
+        check(database, bind_parameter(database->current, i, parameters, count));
     return database_next(database);
 }
 
