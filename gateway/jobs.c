@@ -25,7 +25,6 @@ typedef struct Job {
 
 typedef struct Jobs {
     Uuid holder;             /* Our name in the store's leases. */
-    bool are_left_to_others; /* With --no-jobs we take no lease, and so no job. */
     bool is_renewing, has_lease;
     LIST_HEAD(, Job) held[JOB_BUCKETS];
 } Jobs;
@@ -218,7 +217,7 @@ static void on_renewed(void *context, CallStatus status, Str answer)
 void jobs_resume(Gateway *gateway)
 {
     Jobs *jobs = gateway->jobs;
-    if (!jobs->is_renewing && !jobs->are_left_to_others)
+    if (!jobs->is_renewing)
         jobs->has_lease = jobs->is_renewing =
             store_ask(&gateway->store, "", STORE_LEASE, FIELDS(FIELD_TEXT(str_from(jobs->holder.text))),
                       on_renewed, gateway);
@@ -242,7 +241,6 @@ void jobs_init(Gateway *gateway)
 {
     gateway->jobs = must(calloc(1, sizeof *gateway->jobs));
     gateway->jobs->holder = uuid_new();
-    gateway->jobs->are_left_to_others = json_object_get_boolean(settings_get(&gateway->settings, "no_jobs"));
     gateway->store.on_news = on_news;
     gateway->store.news_context = gateway;
 }

@@ -11,7 +11,8 @@ as_postgres() {
     (cd / && "${become[@]}" "${programs[-1]}" "${@:2}" 3>&-)
 }
 
-# Exports SERVER, its folder, and SERVER_PORT. The store has a uid of its own, so the socket is guarded by a password.
+# make_postgresql [SETTING]: exports SERVER, its folder, and SERVER_PORT. The store has a uid of its own, so what
+# guards the socket is a password.
 make_postgresql() {
     "$ROOT/scripts/install-packages" postgresql
     SERVER=$(mktemp -d /tmp/ainl-postgresql.XXXXXX)
@@ -30,6 +31,7 @@ unix_socket_directories = '$SERVER'
 ssl = on
 ssl_cert_file = '$SERVER/certificate.pem'
 ssl_key_file = '$SERVER/key.pem'
+${1:-}
 END
     control_postgresql start
     postgresql_sql postgres "CREATE ROLE ainl LOGIN PASSWORD '$PASSWORD'"
@@ -75,7 +77,7 @@ choose_store() {
 setup_file() {
     [[ -z ${SERVER:-} ]] || return 0
     touch "$BATS_FILE_TMPDIR/has-server"
-    make_postgresql
+    make_postgresql 'fsync = off' # The tests kill processes, not the kernel.
 }
 
 teardown_file() {
