@@ -41,7 +41,7 @@ all: $(PROGRAMS)
 $(BIN)/ainl-supervisor: $(call objects,supervisor) $(BUILD)/obj/embedded/profiles.o $(SHARED)
 $(BIN)/ainl-supervisor: LIBS := -levent_core -ljson-c -lunistring -lcap
 $(BIN)/ainl: $(call objects,cli cli/*) $(BUILD)/obj/embedded/samples.o $(SHARED)
-$(BIN)/ainl: LIBS := -lcurl -lnettle -ljson-c -lunistring
+$(BIN)/ainl: LIBS := -lnettle -ljson-c -lunistring
 $(LIBEXEC)/ainl-gateway: $(call objects,gateway) $(BUILD)/obj/embedded/console.o $(SHARED)
 $(LIBEXEC)/ainl-gateway: LIBS := -lmicrohttpd -lnettle -levent_core -ljson-c -lunistring $(CONFINEMENT)
 $(LIBEXEC)/ainl-broker: $(call objects,broker broker/egress adapters) $(SHARED)

@@ -61,6 +61,9 @@ const SyscallRule filter_event_loop[] = {
     ALLOW(shutdown),
     ALLOW(close),
     ALLOW(gettimeofday),
+    /* A library's getrandom asks glibc 2.41 for droppable memory (type 8), and does without if refused. */
+    ALLOW(rt_sigprocmask),
+    REFUSE_IF(mmap, EINVAL, ARG_MASKED(3, MAP_TYPE, 8)),
     ALLOW(futex),
     ALLOW_IF(ioctl, ARG_IS(1, FIONBIO)),
     ALLOW_IF(fcntl, ARG_IS(1, F_DUPFD_CLOEXEC)),

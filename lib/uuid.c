@@ -3,11 +3,13 @@
 
 #include "lib/error.h"
 
-#include <sys/random.h>
+#include <sys/syscall.h>
 
+/* From 2.41, glibc's getrandom keeps state in the process, and makes calls that our filters forbid to get it.
+ */
 void random_fill(void *bytes, size_t len)
 {
-    if (getrandom(bytes, len, 0) != (ssize_t)len)
+    if (syscall(SYS_getrandom, bytes, len, 0) != (ssize_t)len)
         fatal("cannot get random bytes");
 }
 
