@@ -276,3 +276,8 @@ END
     expect '[.frame_hints[] | join(" ")]' \
         '["url string comment", "options any comment", "count any inferred", "extra any inferred", "key any inferred"]'
 }
+
+@test "of too many undefined names, the first are kept" {
+    post /validate "$(printf 'Set a $gone%.0s\n' {1..600} | jq -Rs '{code: "L1:\n\(.)J a"}')"
+    expect '[.diagnostics_truncated, .diagnostics[0].lineno, .diagnostics[-1].lineno]' '[true, 2, 501]'
+}

@@ -53,6 +53,7 @@ typedef struct {
     size_t batch;
     size_t unsatisfied; /* Labels that want a name which has not reached them. */
     Buf queue;          /* Of Label pointers. */
+    Buf reads; /* Of Mention pointers, in the order written, so that the first errors are those kept. */
 } Analysis;
 
 static void mention(Analysis *analysis, Mention **list, Mention added)
@@ -74,6 +75,7 @@ static void note_read(Analysis *analysis, const Operand *operand)
             (Mention){label, analysis->step, operand, .next_in_label = stop->open_reads});
     stop->open_reads = name->open_reads;
     name->unsettled++;
+    buf_add_bytes(&analysis->reads, &name->open_reads, sizeof(Mention *));
 }
 
 static void note_dollar_name(const Operand *operand, void *analysis)
@@ -217,11 +219,11 @@ static void seed(Analysis *analysis, const Name *name)
     }
 }
 
-static void report(const Analysis *analysis, const Mention *read)
+static void report_if_unsettled(const Analysis *analysis, const Mention *read)
 {
     Program *program = analysis->program;
     Str name = names_at(program->names, read->operand->slot);
-    if (program_follow(program, read->label->unit->prefix, name))
+    if (read->is_settled || program_follow(program, read->label->unit->prefix, name))
         return;
     bool may_be_meant = read->operand->kind == OPERAND_VARIABLE ||
                         analysis->names[read->operand->slot].writes || map_find(analysis->inputs, name);
@@ -248,9 +250,8 @@ static void settle(Analysis *analysis, Name *const *batch, size_t count)
     for (size_t i = 0; analysis->unsatisfied && i < analysis->queue.len / sizeof(Label *); i++)
         spread_from(analysis, ((const Label **)analysis->queue.ptr)[i]);
     for (size_t i = 0; i < count; i++) {
-        for (const Mention *read = batch[i]->open_reads; read; read = read->next)
-            if (!read->is_settled && !(flow_of(analysis, read->label)->set_on_entry & batch[i]->bit))
-                report(analysis, read);
+        for (Mention *read = batch[i]->open_reads; read; read = read->next)
+            read->is_settled |= (flow_of(analysis, read->label)->set_on_entry & batch[i]->bit) != 0;
         batch[i]->bit = 0;
     }
 }
@@ -273,7 +274,8 @@ void check_definitions(Program *program, Value inputs)
                          arena_alloc(&program->arena, name_count, sizeof(Name)),
                          arena_alloc(&program->arena, program_label_count(program), sizeof(Flow)),
                          arena_alloc(&program->arena, program_label_count(program), sizeof(Stop)),
-                         .queue.budget = program->heap->budget};
+                         .queue.budget = program->heap->budget,
+                         .reads.budget = program->heap->budget};
     for (const Step *step = NULL; (step = program_next_step(program, step));)
         gather(&analysis, step);
     gather_endpoint_results(&analysis);
@@ -290,5 +292,8 @@ void check_definitions(Program *program, Value inputs)
             count = 0;
         }
     }
+    for (size_t i = 0; i < analysis.reads.len / sizeof(Mention *); i++)
+        report_if_unsettled(&analysis, ((const Mention **)analysis.reads.ptr)[i]);
+    buf_free(&analysis.reads);
     buf_free(&analysis.queue);
 }
