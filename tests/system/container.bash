@@ -51,7 +51,7 @@ container_stop() {
 
 # inside COMMAND...
 inside() {
-    nsenter --target "$INIT" --all env -i --chdir=/root HOME=/root PATH=/usr/sbin:/usr/bin "$@"
+    nsenter --target "$INIT" --all env -i --chdir=/root HOME=/root PATH=/usr/local/bin:/usr/sbin:/usr/bin "$@"
 }
 
 # put PATH: writes standard input to that file in the container.

@@ -1,6 +1,7 @@
 # The Debian package, in a booted systemd. The tests share the container, and follow one another as an operator would.
 # shellcheck disable=SC2154 # start_mock sets the variable that it is given.
 load ../helpers
+load ../store/postgresql
 load container
 load recipes
 
@@ -36,6 +37,7 @@ setup() {
 
 teardown() {
     stop_all
+    [[ -z ${SERVER:-} ]] || remove_postgresql
     [[ ${BATS_TEST_COMPLETED:-} || -z ${INIT:-} ]] || inside journalctl --unit $UNIT --lines 30
 }
 
@@ -96,7 +98,7 @@ under_load() {
     start_mock api
     admit "$1" --allow-host "$api"
     local code="L1: R http.GET \"http://$api/ok\" ->a R cache.SET \"n\" \"k\" 1 ->b J b"
-    "${LAUNCHER[@]}" python3 -B "$BATS_TEST_DIRNAME/load.py" 8770 "$TOKEN" "$(jq -n --arg code "$code" '{$code}')" \
+    "${LAUNCHER[@]}" python3 -B "$BATS_TEST_DIRNAME/steady_clients.py" 8770 "$TOKEN" "$(jq -n --arg code "$code" '{$code}')" \
         "$WORK/stop" >"$WORK/outcomes" 3>&- &
     STARTED+=($!)
     for _ in 1 2 3; do
@@ -302,6 +304,33 @@ END
     expect_out '[1, "two", [{"n": 3}]]'
 }
 
+@test "the store moves to PostgreSQL and the files to a shared folder; the unit waits for the database" {
+    # shellcheck disable=SC2317 # as_postgres calls it, and so starts the server on the container's loopback.
+    setpriv() { "${LAUNCHER[@]}" setpriv "$@"; }
+    make_postgresql
+    make_database
+    local url
+    url="postgresql://ainl@127.0.0.1:$SERVER_PORT/$(database_name)?sslmode=require"
+    admit moved
+    call_adapter cache.SET '"n"' '"k"' 1
+    put $ETC/store.password <"$SERVER/password"
+    inside systemctl stop $UNIT.socket $UNIT
+    inside ainl-store-move /var/lib/$UNIT "$url" --store-password-file $ETC/store.password
+    recipe --store-password-file | sed -E "s|postgresql://[^ ]*|$url|" | put $ETC/environment
+    inside install -d -m 700 -o $UNIT /srv/shared
+    echo '{"shared_folder": "/srv/shared"}' | put $ETC/config.json
+    control_postgresql stop
+    run with_drop_in ReadWritePaths=/srv/shared
+    ((status == 1))
+    control_postgresql start
+    run_code 'L1: R cache.GET "n" "k" ->a R fs.WRITE "note" "two" ->w R fs.READ "note" ->b X all arr a b J all'
+    expect_out '[1, "two"]'
+    inside grep -rx two /srv/shared
+    inside rm $ETC/environment
+    echo '{}' | put $ETC/config.json
+    without_drop_in
+}
+
 @test "remove stops the service and keeps the data; purge leaves nothing" {
     admit lasting
     call_adapter cache.SET '"n"' '"k"' 42
@@ -313,4 +342,12 @@ END
     inside rm -r /etc/systemd/system/$UNIT.service.d
     inside dpkg --purge $UNIT
     expect_equal "$(inside find /etc /usr /var -name 'ainl*' -o -name '_ainl*')" ""
+}
+
+@test "the unit also runs from make install, with the manual's commands" {
+    make -s -C "$ROOT" install BUILD="$(realpath --relative-base="$ROOT" "$BUILD")" DESTDIR="$TREE"
+    inside sh -ec "$(recipe systemd-sysusers | grep -v ^make | sed 's/sudo //g')"
+    admit local
+    expect_still_serving
+    [[ $(property ExecStart) == *path=/usr/local/bin/ainl-supervisor* ]]
 }

@@ -1,6 +1,6 @@
 """Posts one request over and over, never retrying, and prints how many replies there were of each kind.
 
-    load.py PORT TOKEN BODY STOP_FILE
+    steady_clients.py PORT TOKEN BODY STOP_FILE
 
 Half of the clients keep their connections for as long as the service lets them. It ends when STOP_FILE exists.
 """
