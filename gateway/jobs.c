@@ -24,7 +24,7 @@ typedef struct Job {
 } Job;
 
 typedef struct Jobs {
-    Uuid holder;             /* Our name in the store's leases. */
+    Uuid holder; /* Our name in the store's leases. */
     bool is_renewing, has_lease;
     LIST_HEAD(, Job) held[JOB_BUCKETS];
 } Jobs;

@@ -122,7 +122,9 @@ static int64_t copy_table(sqlite3 *source, Database *target, const char *table)
     database_query(target, SQL_WITH_NAME("LOCK TABLE \"%w\"", table), NULL, 0);
     if (database_query(target, SQL_WITH_NAME("SELECT 1 FROM \"%w\" LIMIT 1", table), NULL, 0))
         fatal("the PostgreSQL store is not empty, so nothing was moved");
-    sqlite3_stmt *rows = select_from(source, SQL_WITH_NAME("SELECT * FROM \"%w\"", table));
+    char *selection = must(sqlite3_mprintf("SELECT * FROM \"%w\"", table));
+    sqlite3_stmt *rows = select_from(source, selection);
+    sqlite3_free(selection);
     bool has_position = str_is(str_from(sqlite3_column_name(rows, 0)), "position");
     const char *insertion = insertion_into(table, sqlite3_column_count(rows));
     int64_t count = 0;
