@@ -13,10 +13,28 @@ static inline Str field_text(Value map, const char *key)
     return value_str(field(map, key));
 }
 
+static inline bool is_true(Value value)
+{
+    return value.type == VALUE_BOOL && value.boolean;
+}
+
 static inline bool field_is_true(Value map, const char *key)
 {
-    Value value = field(map, key);
-    return value.type == VALUE_BOOL && value.boolean;
+    return is_true(field(map, key));
+}
+
+/* Zero unless it is an integer or a float. */
+static inline double number_of(Value value)
+{
+    return value.type == VALUE_INT ? (double)value.integer : value.type == VALUE_FLOAT ? value.real : 0;
+}
+
+static inline bool list_has_text(Value list, Str text)
+{
+    for (size_t i = 0; i < list_len(list); i++)
+        if (str_equal(value_str(list_at(list, i)), text))
+            return true;
+    return false;
 }
 
 /* Zero unless it is a positive integer. */
@@ -31,6 +49,11 @@ static inline void field_set_text(Heap *heap, Value map, const char *key, const 
 {
     if (text)
         map_set_c(heap, map, key, value_string(heap, str_from(text)));
+}
+
+static inline void field_set_count(Heap *heap, Value map, const char *key, size_t count)
+{
+    map_set_c(heap, map, key, value_int((int64_t)count));
 }
 
 /* The object under `key`, which is made if need be. */
@@ -54,4 +77,19 @@ static inline void field_copy(Heap *heap, Value to, Value from, const char *key)
     const Value *found = map_find(from, str_from(key));
     if (found)
         map_set_c(heap, to, key, *found);
+}
+
+static inline void field_copy_all(Heap *heap, Value to, Value from)
+{
+    for (size_t i = 0; i < map_len(from); i++)
+        map_set(heap, to, map_at(from, i).key, map_at(from, i).value);
+}
+
+/* As a list. */
+static inline Value field_keys(Heap *heap, Value map)
+{
+    Value keys = value_list(heap, map_len(map));
+    for (size_t i = 0; i < map_len(map); i++)
+        keys = list_append(heap, keys, map_at(map, i).key);
+    return keys;
 }

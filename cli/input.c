@@ -6,9 +6,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistr.h>
 
-static bool fail_to_read(const char *name, Error *err)
+bool input_fail(const char *name, Error *err)
 {
     if (errno == EFBIG)
         return error_set(err, ERR_INPUT_TOO_LARGE, "%s is larger than the limit of %zu MiB", name,
@@ -37,16 +38,29 @@ bool input_read_fd(Heap *heap, int fd, const char *name, Value *text, Error *err
 {
     AUTO_BUF Buf bytes = {.budget = heap->budget};
     if (fd < 0 || !buf_read_fd(&bytes, fd, REQUEST_MAX_BYTES))
-        return fail_to_read(name, err);
+        return input_fail(name, err);
     *text = value_string(heap, str_without_bom(buf_str(&bytes)));
     return input_check_text(value_str(*text), name, err);
 }
 
-bool input_read_text(Heap *heap, const char *path, Value *text, Error *err)
+int input_open(const char *path, Error *err)
 {
     AUTO_CLOSE int fd =
         input_is_stdin(path) ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-    return input_read_fd(heap, fd, input_name(path), text, err);
+    struct stat file;
+    if (fd >= 0 && fstat(fd, &file) == 0 && S_ISDIR(file.st_mode)) {
+        close_fd(&fd);
+        errno = EISDIR;
+    }
+    if (fd < 0)
+        input_fail(input_name(path), err);
+    return take_fd(&fd);
+}
+
+bool input_read_text(Heap *heap, const char *path, Value *text, Error *err)
+{
+    AUTO_CLOSE int fd = input_open(path, err);
+    return fd >= 0 && input_read_fd(heap, fd, input_name(path), text, err);
 }
 
 bool input_check_line_ends(Str source, const char *name, Error *err)
@@ -70,4 +84,13 @@ bool input_read_json(Heap *heap, const char *path, ValueType type, Value *value,
     Value text = value_null();
     return input_read_text(heap, path, &text, err) &&
            input_parse_json(heap, value_str(text), input_name(path), type, value, err);
+}
+
+Value input_parse_built_in(Heap *heap, Str text)
+{
+    Value object = value_null();
+    Error err;
+    if (!input_parse_json(heap, text, "a built-in file", VALUE_MAP, &object, &err))
+        fatal("%s", err.message);
+    return object;
 }

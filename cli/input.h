@@ -25,6 +25,12 @@ static inline const char *input_name(const char *path)
     return input_is_stdin(path) ? "<stdin>" : path;
 }
 
+/* Sets `err` from errno, and returns false. */
+bool input_fail(const char *name, Error *err);
+
+/* A descriptor, or -1. */
+MUST_USE int input_open(const char *path, Error *err);
+
 /* UTF-8 text, without its byte order mark. */
 MUST_USE bool input_read_text(Heap *heap, const char *path, Value *text, Error *err);
 MUST_USE bool input_read_fd(Heap *heap, int fd, const char *name, Value *text, Error *err);
@@ -39,3 +45,6 @@ MUST_USE bool input_check_line_ends(Str source, const char *name, Error *err);
 MUST_USE bool input_parse_json(Heap *heap, Str text, const char *name, ValueType type, Value *value,
                                Error *err);
 MUST_USE bool input_read_json(Heap *heap, const char *path, ValueType type, Value *value, Error *err);
+
+/* A JSON object of our own. */
+Value input_parse_built_in(Heap *heap, Str text);

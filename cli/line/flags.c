@@ -210,6 +210,20 @@ const Flag flags[FLAG_COUNT] = {
     [FLAG_SUBAGENT_BUDGET] = {{"subagent-budget", "N", "limit on tool calls"}, FLAGS_PTC, is_count},
     [FLAG_NO_MOCK] = {{"no-mock", NULL, "really evaluate the PTC-Lisp"}},
 
+    [FLAG_SOURCE] = {{"source", "FILE", "a workflow"}, FLAGS_SUBJECT, is_filled},
+    [FLAG_TRAJECTORY] = {{"trajectory", "FILE", "a trajectory; a FILE that ends in .jsonl is one too"},
+        FLAGS_SUBJECT, is_filled},
+    [FLAG_PTC_EXPORT] = {{"ptc-export", "FILE|-", "write it as PTC's JSON lines"}, FLAGS_OWN, is_filled},
+    [FLAG_WORKFLOW] = {{"workflow", NULL, "a graph that runs the whole workflow, not only its PTC-Lisp"}},
+    [FLAG_OUT] = {{"out", "FILE", "write the module here, not on stdout"}, FLAGS_OWN, is_filled},
+
+    [FLAG_ROOT] = {{"root", "DIR", "the folder that tools' paths stay in (default: the working folder)"},
+        FLAGS_MCP, is_filled},
+    [FLAG_EXPOSURE] = {{"exposure", "validate_only|inspect_only|design_impact_first|safe_workflow|full",
+        "which tools to offer (default: full)"}, FLAGS_MCP, NULL, "AINL_MCP_EXPOSURE_PROFILE"},
+    [FLAG_TOOLS] = {{"tools", "A,B", "of those, offer only these"}, FLAGS_MCP, is_filled, "AINL_MCP_TOOLS"},
+    [FLAG_TOOLS_EXCLUDE] = {{"tools-exclude", "A,B", "and not these"}, FLAGS_MCP, is_filled, "AINL_MCP_TOOLS_EXCLUDE"},
+
     [FLAG_SERVER] = {{"server", "URL|unix:PATH", "the running service to use"}, FLAGS_SERVER},
     [FLAG_TOKEN_FILE] = {{"token-file", "FILE", "its bearer token (default: $AINL_TOKEN)"}, FLAGS_SERVER},
 };

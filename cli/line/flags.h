@@ -20,6 +20,8 @@ typedef enum {
     FLAGS_ENQUEUE = 1 << 8,
     FLAGS_TENANT = 1 << 9, /* A new tenant's settings. */
     FLAGS_PTC = 1 << 10,
+    FLAGS_SUBJECT = 1 << 11, /* A workflow or a trajectory, in place of FILE. */
+    FLAGS_MCP = 1 << 12,
 } FlagGroup;
 
 typedef enum {
@@ -90,6 +92,15 @@ typedef enum {
     FLAG_SIGNATURE,
     FLAG_SUBAGENT_BUDGET,
     FLAG_NO_MOCK,
+    FLAG_SOURCE,
+    FLAG_TRAJECTORY,
+    FLAG_PTC_EXPORT,
+    FLAG_WORKFLOW,
+    FLAG_OUT,
+    FLAG_ROOT,
+    FLAG_EXPOSURE,
+    FLAG_TOOLS,
+    FLAG_TOOLS_EXCLUDE,
     FLAG_SERVER,
     FLAG_TOKEN_FILE,
     FLAG_COUNT,

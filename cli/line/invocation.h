@@ -73,6 +73,9 @@ static inline int64_t flag_count(const Invocation *invocation, FlagId id, int64_
     return str_to_int(str_from(flag_value(invocation, id)), &count) ? count : if_absent;
 }
 
+/* The names in all of a flag's comma lists, as a list. */
+Value flag_items(const Invocation *invocation, FlagId id);
+
 /* These set a member of `map` to the flag's number, or to all its values. They do nothing if it is absent. */
 void flag_put_count(const Invocation *invocation, FlagId id, Value map, const char *key);
 void flag_put_list(const Invocation *invocation, FlagId id, Value map, const char *key);

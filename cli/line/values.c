@@ -5,6 +5,20 @@
 #include "cli/input.h"
 #include "lib/files.h"
 
+Value flag_items(const Invocation *invocation, FlagId id)
+{
+    Value items = value_list(invocation->heap, 0);
+    Given given = invocation->given[id];
+    for (size_t i = 0; i < given.count; i++) {
+        for (Str names = str_from(given.values[i]); names.len;) {
+            Str name = str_trim(str_cut(&names, ','));
+            if (name.len)
+                items = list_append(invocation->heap, items, value_string(invocation->heap, name));
+        }
+    }
+    return items;
+}
+
 void flag_put_count(const Invocation *invocation, FlagId id, Value map, const char *key)
 {
     if (flag_value(invocation, id))

@@ -17,11 +17,23 @@ static void put_json_point(FILE *out, uint32_t point)
         fprintf(out, "\\u%04x", point);
 }
 
+/* Most text needs no look at its code points. */
+static void copy_plain_ascii(FILE *out, Str *rest)
+{
+    size_t count = 0;
+    for (const char *at = rest->ptr;
+         count < rest->len && *at >= ' ' && *at <= '~' && *at != '"' && *at != '\\'; at++)
+        count++;
+    fwrite_unlocked(rest->ptr, 1, count, out);
+    *rest = str_skip(*rest, count);
+}
+
 /* Copies a string whose opening quote has been taken, escaping what JSON allows but a terminal should not
  * get. */
 static void copy_json_string(FILE *out, Str *rest)
 {
     for (uint32_t point = 0; point != '"' && rest->len;) {
+        copy_plain_ascii(out, rest);
         point = utf8_take(rest);
         put_json_point(out, point);
         if (point == '\\')
@@ -86,14 +98,12 @@ static void put_literal_number(FILE *out, Value number)
     terminal_write(out, number.type == VALUE_LONG_INT ? value_str(number) : buf_str(&digits));
 }
 
-static void put_literal(FILE *out, Value value);
-
 static void put_literal_list(FILE *out, Value list)
 {
     fputc('[', out);
     for (size_t i = 0; i < list_len(list); i++) {
         fputs(i ? ", " : "", out);
-        put_literal(out, list_at(list, i));
+        print_bare_literal(out, list_at(list, i));
     }
     fputc(']', out);
 }
@@ -103,14 +113,14 @@ static void put_literal_map(FILE *out, Value map)
     fputc('{', out);
     for (size_t i = 0; i < map_len(map); i++) {
         fputs(i ? ", " : "", out);
-        put_literal(out, map_at(map, i).key);
+        print_bare_literal(out, map_at(map, i).key);
         fputs(": ", out);
-        put_literal(out, map_at(map, i).value);
+        print_bare_literal(out, map_at(map, i).value);
     }
     fputc('}', out);
 }
 
-static void put_literal(FILE *out, Value value)
+void print_bare_literal(FILE *out, Value value)
 {
     if (value.type == VALUE_NULL)
         fputs("None", out);
@@ -128,6 +138,6 @@ static void put_literal(FILE *out, Value value)
 
 void print_literal(FILE *out, Value value)
 {
-    put_literal(out, value);
+    print_bare_literal(out, value);
     fputc('\n', out);
 }

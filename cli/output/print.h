@@ -12,3 +12,6 @@ void print_json(FILE *out, Value value, PrintLayout layout);
 
 /* As Python would: `{'ok': True, 'result': None}`. */
 void print_literal(FILE *out, Value value);
+
+/* The same, with no newline. */
+void print_bare_literal(FILE *out, Value value);

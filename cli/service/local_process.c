@@ -120,6 +120,11 @@ void local_process_stop(void)
         waitpid(pid, NULL, 0);
 }
 
+void local_process_disown(void)
+{
+    supervisor_pid = 0;
+}
+
 static void on_ending_signal(int number)
 {
     local_process_stop();

@@ -19,5 +19,8 @@ MUST_USE int local_process_start(Launch launch, Error *err);
 /* Stops and reaps it, if it was started. */
 void local_process_stop(void);
 
+/* For a forked child, whose end must not stop it. */
+void local_process_disown(void);
+
 /* $TMPDIR, else /tmp. */
 const char *local_temporary_folder(void);

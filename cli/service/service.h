@@ -1,6 +1,7 @@
 /* The service that a command talks to: a running one, or else a private one. */
 #pragma once
 
+#include "cli/root.h"
 #include "cli/service/client.h"
 #include "cli/service/local_settings.h"
 
@@ -8,6 +9,7 @@ typedef struct {
     Heap *heap;
     Client client;
     int private_socket; /* -1 for a running service. */
+    const Root *root;   /* If set, no file outside it is sent as an include. */
 } Service;
 
 /* Close it even if this fails. Exits with 2 if --server is no address. */

@@ -5,14 +5,13 @@
 #include "cli/workflow/artifacts.h"
 
 #include "cli/fields.h"
+#include "cli/output/file.h"
 #include "cli/output/print.h"
 #include "cli/output/terminal.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
-
-#define ERR_UNWRITABLE "path_unwritable"
 
 /* The file is replaced. A pipe or a terminal has nothing to cut, and says EINVAL. */
 static bool write_document(FILE *file, Value list)
@@ -72,8 +71,7 @@ bool artifacts_open(Artifacts *artifacts, const Invocation *invocation, const ch
         artifacts->paths[id] = must(strdup(named ? named : trajectory));
         artifacts->files[id] = named ? open_for_appending(named, 0) : open_unnamed(trajectory);
         if (!artifacts->files[id])
-            return error_set(err, ERR_UNWRITABLE, "cannot write %s: %s", artifacts->paths[id],
-                             strerror(errno));
+            return file_fail(artifacts->paths[id], err);
         map_set_c(invocation->heap, request, kinds[id].request_field, value_bool(true));
     }
     return true;

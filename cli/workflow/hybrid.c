@@ -4,31 +4,22 @@
 #include "cli/fields.h"
 #include "cli/input.h"
 #include "cli/output/terminal.h"
+#include "cli/samples.h"
 #include "cli/workflow/run.h"
-#include "lib/embedded.h"
 #include "lib/files.h"
 
 #define FOLDER "examples/ptc/"
 #define WORKFLOW "hybrid_order_processor.ainl"
 
-extern const EmbeddedFile embedded_samples[];
-
 static Value sample(Heap *heap, Str name)
 {
-    for (const EmbeddedFile *file = embedded_samples; file->path; file++)
-        if (str_starts(str_from(file->path), FOLDER) && str_is(name, file->path + strlen(FOLDER)))
-            return value_string(heap, file->contents);
-    fatal("this build has no sample %.*s", STR_ARG(name));
+    return value_string(heap, sample_text(FOLDER, name));
 }
 
 /* Each tool's file is put in place, since there is no folder for the supervisor to find it in. */
 static Value settings_with_tools(Heap *heap)
 {
-    Value settings = value_null();
-    Error err;
-    if (!input_parse_json(heap, value_str(sample(heap, STR("config.json"))), "config.json", VALUE_MAP,
-                          &settings, &err))
-        fatal("%s", err.message);
+    Value settings = input_parse_built_in(heap, sample_text(FOLDER, STR("config.json")));
     Value tools = field(field(settings, "ptc"), "tools");
     for (size_t i = 0; i < map_len(tools); i++) {
         Entry tool = map_at(tools, i);

@@ -20,7 +20,7 @@ enum { FILES_MAX = 1000 };
 
 typedef struct {
     Heap *heap;
-    const char *workflow_path;
+    Reach reach;
     Value modules, absent; /* Both are keyed by name. */
     Error *err;
 } Gatherer;
@@ -37,11 +37,12 @@ static void candidate_close(Candidate *candidate)
     close_fd(&candidate->handle);
 }
 
-static Candidate candidate_find(Str name)
+static Candidate candidate_find(Reach reach, Str name)
 {
     Candidate candidate = {.handle = -1};
     if (str_to_c(name, candidate.name, sizeof candidate.name)) {
-        candidate.handle = open(candidate.name, O_PATH | O_CLOEXEC);
+        candidate.handle = reach.root ? root_open_path(reach.root, candidate.name, O_PATH)
+                                      : open(candidate.name, O_PATH | O_CLOEXEC);
         candidate.is_absent = candidate.handle < 0 && (errno == ENOENT || errno == ENOTDIR);
     }
     snprintf(candidate.handle_path, sizeof candidate.handle_path, "/proc/self/fd/%d", candidate.handle);
@@ -62,19 +63,21 @@ static bool is_in_reach(const char *real_path, const char *workflow_path)
 }
 
 /* For a file that does not exist. The service must not learn which names exist elsewhere on the machine. */
-static bool would_be_in_reach(const char *name, const char *workflow_path)
+static bool would_be_in_reach(const char *name, Reach reach)
 {
+    if (reach.root)
+        return true; /* A lookup that would leave it has failed in another way. */
     AUTO_FREE char *copy = must(strdup(name));
     char *folder = dirname(copy);
     while (access(folder, F_OK) < 0 && strcmp(folder, ".") != 0 && strcmp(folder, "/") != 0)
         folder = dirname(folder);
     AUTO_FREE char *real_folder = realpath(folder, NULL);
     AUTO_FREE char *inside = real_folder ? text_format("%s/", real_folder) : NULL;
-    return inside && is_in_reach(inside, workflow_path);
+    return inside && is_in_reach(inside, reach.workflow_path);
 }
 
 /* Why the file may not be sent, or NULL if it may. */
-static const char *objection(const Candidate *candidate, const char *workflow_path)
+static const char *objection(const Candidate *candidate, Reach reach)
 {
     AUTO_FREE char *real_path = realpath(candidate->handle_path, NULL);
     struct stat file;
@@ -82,7 +85,7 @@ static const char *objection(const Candidate *candidate, const char *workflow_pa
         return "it is not a regular file";
     if (!str_ends(str_from(real_path), ".ainl") && !str_ends(str_from(real_path), ".lang"))
         return "it is not an .ainl or .lang file";
-    if (!is_in_reach(real_path, workflow_path))
+    if (!reach.root && !is_in_reach(real_path, reach.workflow_path))
         return "it lies outside the workflow's folder and the working directory";
     return NULL;
 }
@@ -112,9 +115,10 @@ static bool offer_first(const Gatherer *gatherer, Value names)
 {
     for (size_t i = 0; i < list_len(names) && !map_find(gatherer->modules, value_str(list_at(names, i)));
          i++) {
-        CLEANUP(candidate_close) Candidate candidate = candidate_find(value_str(list_at(names, i)));
-        if (!candidate.is_absent || !would_be_in_reach(candidate.name, gatherer->workflow_path))
-            return candidate.handle < 0 || objection(&candidate, gatherer->workflow_path) ||
+        CLEANUP(candidate_close)
+        Candidate candidate = candidate_find(gatherer->reach, value_str(list_at(names, i)));
+        if (!candidate.is_absent || !would_be_in_reach(candidate.name, gatherer->reach))
+            return candidate.handle < 0 || objection(&candidate, gatherer->reach) ||
                    add_module(gatherer, &candidate);
         map_set_c(gatherer->heap, gatherer->absent, candidate.name, value_null());
     }
@@ -132,9 +136,9 @@ size_t includes_count(Value body)
     return map_len(field(body, "modules")) + list_len(field(body, "absent_modules"));
 }
 
-bool includes_gather(Heap *heap, const char *workflow_path, Value diagnostics, Value body, Error *err)
+bool includes_gather(Heap *heap, Reach reach, Value diagnostics, Value body, Error *err)
 {
-    Gatherer gatherer = {heap, workflow_path, field(body, "modules"), value_map(heap, 0), err};
+    Gatherer gatherer = {heap, reach, field(body, "modules"), value_map(heap, 0), err};
     Value known = field(body, "absent_modules");
     for (size_t i = 0; i < list_len(known); i++)
         map_set(heap, gatherer.absent, list_at(known, i), value_null());
@@ -146,13 +150,14 @@ bool includes_gather(Heap *heap, const char *workflow_path, Value diagnostics, V
     return true;
 }
 
-void includes_explain(const char *workflow_path, Value diagnostics)
+void includes_explain(Reach reach, Value diagnostics)
 {
     for (size_t i = 0; i < list_len(diagnostics); i++) {
         Value names = candidates_in(list_at(diagnostics, i));
         for (size_t j = 0; j < list_len(names); j++) {
-            CLEANUP(candidate_close) Candidate candidate = candidate_find(value_str(list_at(names, j)));
-            const char *reason = candidate.handle < 0 ? NULL : objection(&candidate, workflow_path);
+            CLEANUP(candidate_close)
+            Candidate candidate = candidate_find(reach, value_str(list_at(names, j)));
+            const char *reason = candidate.handle < 0 ? NULL : objection(&candidate, reach);
             if (reason)
                 terminal_say("%s cannot be included: %s", candidate.name, reason);
         }

@@ -50,14 +50,9 @@ Value narrowing_limits(const Invocation *invocation)
 /* A repeated flag adds to the list. As in AINL, an empty list is the same as none. */
 static void set_adapters(const Invocation *invocation, FlagId id, Value map, const char *key)
 {
-    Given given = invocation->given[id];
-    for (size_t i = 0; i < given.count; i++) {
-        for (Str names = str_from(given.values[i]); names.len;) {
-            Str name = str_trim(str_cut(&names, ','));
-            if (name.len)
-                field_append(invocation->heap, map, key, name);
-        }
-    }
+    Value names = flag_items(invocation, id);
+    if (list_len(names))
+        map_set_c(invocation->heap, map, key, names);
 }
 
 static void set_option(const Invocation *invocation, const struct AdapterOption *option, Value options)

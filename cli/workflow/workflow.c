@@ -25,11 +25,15 @@ static bool add_flags(const Invocation *invocation, Value body, Error *err)
 
 bool workflow_load(const Invocation *invocation, const char *path, Value *body, Error *err)
 {
+    Value text = value_null();
+    return input_read_text(invocation->heap, path, &text, err) &&
+           workflow_from_text(invocation, input_name(path), text, body, err);
+}
+
+bool workflow_from_text(const Invocation *invocation, const char *name, Value workflow, Value *body,
+                        Error *err)
+{
     Heap *heap = invocation->heap;
-    const char *name = input_name(path);
-    Value workflow = value_null();
-    if (!input_read_text(heap, path, &workflow, err))
-        return false;
     Str text = value_str(workflow);
     if (str_trim(text).len == 0)
         return error_set(err, ERR_INPUT_EMPTY, "%s is empty", name);
@@ -58,14 +62,15 @@ Value workflow_send(const Service *service, Request request, Value body)
     Heap *heap = service->heap;
     Str name = field_text(body, "source_name");
     AUTO_FREE char *path = must(strndup(name.ptr, name.len));
+    Reach reach = {path, service->root};
     Error err;
     for (int round = 1;; round++) {
         size_t told = includes_count(body);
         Value reply = service_call(service, request, body);
-        if (!includes_gather(heap, path, compile_errors(reply), body, &err))
+        if (!includes_gather(heap, reach, compile_errors(reply), body, &err))
             return service_failure(heap, &err);
         if (includes_count(body) == told || round == INCLUDE_ROUNDS_MAX) {
-            includes_explain(path, compile_errors(reply));
+            includes_explain(reach, compile_errors(reply));
             return reply;
         }
     }
