@@ -148,7 +148,7 @@ bool command_start_helper(Supervisor *supervisor, int64_t id, Str place_name)
         return true;
     }
     track(supervisor, id, pid, INT64_MAX);
-    setpriority(PRIO_PROCESS, (id_t)pid, HELPER_NICENESS);
+    spawn_demote(pid, HELPER_NICENESS);
     /* It has limits of its own. The watch counts its memory with the workers'. */
     watch_start(supervisor, pidfd_open(pid, 0),
                 (WatchHead){.kill_at_ms = INT64_MAX, .memory_bytes = INT64_MAX});

@@ -11,6 +11,7 @@
 #include <signal.h>
 #include <sys/capability.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
@@ -98,4 +99,9 @@ void spawn_pass_on_capabilities(void)
     if (!passed || cap_iab_set_proc(passed) < 0)
         fatal("cannot pass on capabilities: %s", strerror(errno));
     cap_free(passed);
+}
+
+void spawn_demote(pid_t pid, int steps)
+{
+    setpriority(PRIO_PROCESS, (id_t)pid, getpriority(PRIO_PROCESS, 0) + steps);
 }

@@ -25,3 +25,6 @@ int spawn_arrange_fds(const int *fds, int count, int keep);
 
 /* In the child: lets the next program keep what it needs to mount its empty root, and then to drop it all. */
 void spawn_pass_on_capabilities(void);
+
+/* Makes a process that much nicer than we are. */
+void spawn_demote(pid_t pid, int steps);

@@ -8,7 +8,6 @@
 
 #include <sched.h>
 #include <sys/pidfd.h>
-#include <sys/resource.h>
 
 enum { PATROL_MS = 50, DEMOTE_AFTER_CPU_US = 2000, NICE_WHEN_BUSY = 5, NICE_WHEN_CROWDED = 10 };
 
@@ -69,7 +68,7 @@ static void demote_if_busy(Watch *watch)
     if (watch->crowded)
         sched_setscheduler(watch->pid, SCHED_IDLE, &(struct sched_param){0});
     else
-        setpriority(PRIO_PROCESS, (id_t)watch->pid, NICE_WHEN_BUSY);
+        spawn_demote(watch->pid, NICE_WHEN_BUSY);
 }
 
 static void measure(Watch *watch)
@@ -123,7 +122,7 @@ void watch_start(Supervisor *supervisor, int pidfd, WatchHead limits)
     event_add(watch->ends, &left);
     LIST_INSERT_HEAD(&supervisor->watches, watch, link);
     if (watch->crowded)
-        setpriority(PRIO_PROCESS, (id_t)pid, NICE_WHEN_CROWDED);
+        spawn_demote((pid_t)pid, NICE_WHEN_CROWDED);
     demote_if_busy(watch);
 
     if (!supervisor->watch_timer)

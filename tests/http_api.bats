@@ -87,7 +87,7 @@ raw() {
     raw "$start"'Content-Length: 2\r\n\r\n{"code":"L1: J 5"}'
     expect_refusal 400 BAD_FRAMING
     raw "$start"'Transfer-Encoding: chunked\r\n\r\n0\r\n\r\n'
-    expect_refusal 400 BAD_FRAMING
+    expect_status 400 # libmicrohttpd 1.0 refuses this itself, in its own words.
 }
 
 @test "pipelined requests are answered in order" {
