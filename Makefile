@@ -114,9 +114,9 @@ test-system:
 
 # PEER is the URL of another AINL runner to compare with. ONLY names sections of tests/bench/run.
 bench:
-	@scripts/install-packages build demo wrk nginx-light bubblewrap
+	@scripts/install-packages build demo wrk nginx-light bubblewrap postgresql
 	@$(MAKE) -s -j$$(nproc) all
-	@BUILD=$(BUILD) tests/bench/run $(if $(PEER),--peer $(PEER)) $(ONLY)
+	@BUILD=$(abspath $(BUILD)) tests/bench/run $(if $(PEER),--peer $(PEER)) $(ONLY)
 
 lint:
 	@scripts/install-packages build lint

@@ -65,10 +65,13 @@ class Client:
         self.url = url
         self.headers = {"Content-Type": "application/json", "Authorization": f"Bearer {tenant}"}
 
-    def send(self, path, body=None, method=None):
+    def send_raw(self, path, body=None, method=None):
         data = None if body is None else json.dumps(body).encode()
         with urllib.request.urlopen(urllib.request.Request(self.url + path, data, self.headers, method=method), timeout=120) as reply:
-            return json.load(reply)
+            return reply.read()
+
+    def send(self, *request):
+        return json.loads(self.send_raw(*request))
 
     @contextlib.contextmanager
     def loading(self, path, bodies, connections, seconds):
