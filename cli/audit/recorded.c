@@ -145,8 +145,10 @@ static void note_call(Auditor *auditor, Outbound call)
         describe_call(auditor->heap, entry, &call);
     field_set_count(auditor->heap, entry, "times", field_count(entry, "times") + 1);
     Value sees = field_object(auditor->heap, entry, "sees");
-    if (call_sees_frame(call.adapter, call.verb))
+    uint32_t *births_seen = &sees.map->object.scratch; /* So that a call in a loop lists the frame once. */
+    if (call_sees_frame(call.adapter, call.verb) && *births_seen != (uint32_t)call.frame->births)
         note_seen(auditor, call.frame, sees);
+    *births_seen = (uint32_t)call.frame->births;
 }
 
 /* Null if the trajectory does not show it: an input, an expression, or a masked value. */

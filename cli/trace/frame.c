@@ -87,12 +87,20 @@ static const Hop *hop_to(Frame *frame, const Hop *before, Str name, Site site)
     return hop;
 }
 
+/* An origin is a variable's own name, of which there is one copy. */
+static bool has_origin(const Taint *taint, Str origin)
+{
+    for (size_t i = 0; i < taint->count; i++)
+        if (taint->hops[i]->origin.ptr == origin.ptr)
+            return true;
+    return false;
+}
+
 static void add_hop(Frame *frame, Taint *taint, const Hop *hop)
 {
     taint->is_hidden = true;
-    for (size_t i = 0; i < taint->count; i++)
-        if (str_equal(taint->hops[i]->origin, hop->origin))
-            return;
+    if (has_origin(taint, hop->origin))
+        return;
     if (taint->count < ORIGINS_MAX)
         taint->hops[taint->count++] = hop;
     else
@@ -110,7 +118,8 @@ void taint_add(Frame *frame, Taint *taint, const Taint *more)
 static void taint_variable(Frame *frame, Variable *variable, Site site, const Taint *taint)
 {
     for (size_t i = 0; i < taint->count; i++)
-        add_hop(frame, &variable->taint, hop_to(frame, taint->hops[i], variable->name, site));
+        if (!has_origin(&variable->taint, taint->hops[i]->origin))
+            add_hop(frame, &variable->taint, hop_to(frame, taint->hops[i], variable->name, site));
     variable->taint.is_hidden |= taint->is_hidden;
     variable->taint.has_private_keys |= taint->has_private_keys;
 }
@@ -118,6 +127,7 @@ static void taint_variable(Frame *frame, Variable *variable, Site site, const Ta
 void frame_assign(Frame *frame, Str name, Site site, Variable assigned)
 {
     Variable *variable = find_or_add(frame, name);
+    frame->births += variable->run != frame->run;
     *variable = (Variable){variable->name, frame->run, .family = assigned.family};
     if (name_is_private(name))
         add_hop(frame, &variable->taint, hop_to(frame, NULL, variable->name, site));

@@ -38,6 +38,7 @@ typedef struct {
     Value variable_ids, hop_ids;
     size_t run; /* From 1: runs are appended to one file. */
     size_t last_family;
+    size_t births; /* How often a variable that was not set has been. */
     bool keeps_values;
     bool is_truncated; /* A value had more than ORIGINS_MAX origins. It is hidden all the same. */
 } Frame;

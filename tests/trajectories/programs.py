@@ -35,6 +35,7 @@ def step(rng, callee):
         f'X {name} get {holder} "_hidden"',
         f"R core.STRINGIFY {rng.choice(DICTS + ['wrapped'])} ->{name}",
         f'R cache.SET "slot" {text(rng)} ->done',
+        f'R cache.SET "slot" {rng.choice(TEXTS + DICTS + ["wrapped"])} ->done',
         f'R cache.GET "slot" ->{name}',
         'R ptc_runner run "(+ 1 2)" ->answer',
     ]
@@ -56,7 +57,7 @@ def program(rng):
     failing = [f'  X bad core.concat "no:" {text(rng)}', "  R core.INT bad ->n", "  Err ->Lhandler", "  J n"]
     lines = start + label(rng, "1", "inner", looping)[1:]
     lines += label(rng, "body", None, [rng.choice(["", f"  X item core.concat item {text(rng)}"]), f"  Set {rng.choice(TEXTS)} item", f"  J {text(rng)}"])
-    lines += label(rng, "after", "inner", rng.choice([failing, ["  J _loop_last"], ["  J null"]]))
+    lines += label(rng, "after", "inner", rng.choice([failing, ["  J _loop_last"], ['  R cache.SET "slot" a ->done', "  J null"]]))
     lines += label(rng, "inner", None, [f"  J {text(rng)}"]) + ["Lhandler:", "  J _error"]
     return "\n".join(lines) + "\n"
 
