@@ -123,6 +123,7 @@ lint:
 	@scripts/lint $(LANGUAGE)
 
 include packaging/install.mk
+include tests/fuzz/fuzz.mk
 
 clean:
 	rm -rf $(BUILD)
