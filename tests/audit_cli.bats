@@ -115,7 +115,10 @@ Failed.'
     expect "$FLOWS" '[["_rows", "cache", 4, "argument", "_rows:2 row:2"], ["_key", "queue", 11, "argument", "_key:10 two:10"]]'
 }
 
-@test "a damaged trajectory cannot pass" {
+@test "an empty or damaged trajectory cannot pass" {
+    touch run.jsonl
+    ainl 1 audit run.jsonl
+    said 'run.jsonl has no steps'
     record sum.ainl
     ainl 0 audit run.jsonl
     echo '{"step_id": 2, "ope' >>run.jsonl

@@ -104,6 +104,7 @@ offers() {
     call unrun run '{"code": "L1: J total"}'
     call failed run '{"code": "L1: J 1\nL2: J (div 1 0)", "label": "2"}'
     call huge run '{"code": "L1: J (core.range 600000)"}'
+    call odd run '{"code": "L1: J $text", "strict": false, "frame": {"text": "\ud800 \\ud800"}}'
     call can capabilities '{}'
     serve --host-adapter-denylist sqlite --max-steps 77
     expect '.bad | [.ok, .strict, .errors, (.primary_diagnostic | .lineno, .col_offset, .kind, .suggested_fix)]' \
@@ -112,7 +113,8 @@ offers() {
     expect '.unready | [.ok, .required_adapters, (.runtime_readiness | .ready, .missing_adapters)]' '[true, ["core", "sqlite", "cache"], false, ["sqlite"]]'
     expect '.ir | [.ir.entry_label, .frame_hints]' '["1", [{"name": "n", "type": "int", "source": "comment"}]]'
     expect '[.unrun.primary_diagnostic.kind, .failed.error_structured.code, .huge.error_kind]' '["AINL_UNDEFINED_NAME", "RUNTIME_OP_ERROR", "result_too_large"]'
-    expect '.can | [.limits.max_steps, (.adapters | has("cache"), has("sqlite")), .mcp_telemetry.ainl_run]' '[77, true, false, 3]'
+    expect '.can | [.limits.max_steps, (.adapters | has("cache"), has("sqlite")), .mcp_telemetry.ainl_run]' '[77, true, false, 4]'
+    expect .odd.out '"\ufffd \\ud800"'
 }
 
 @test "the PTC tools run, check, audit and export" {

@@ -3,6 +3,7 @@
 #include "cli/audit/audit.h"
 
 #include "cli/fields.h"
+#include "cli/input.h"
 #include "cli/trace/mask.h"
 #include "cli/trace/trajectory.h"
 #include "lib/json.h"
@@ -244,6 +245,11 @@ Value audit_trajectory(Heap *heap, int fd, const char *name)
                        .shown_left = SHOWN_MAX_BYTES};
     Value report = value_map(heap, 0);
     trajectory_read(heap, (TrajectoryReader){fd, name, true, note_row, &auditor}, report);
+    if (field_is_true(report, "ok") && field_count(report, "count") == 0) {
+        Error err; /* A run that never started leaves such a file, and that must not pass. */
+        error_set(&err, ERR_INPUT_EMPTY, "%s has no steps", name);
+        return service_failure(heap, &err);
+    }
     map_set_c(heap, report, "steps", field(report, "count"));
     map_set_c(heap, report, "annotations", auditor.annotations);
     map_set_c(heap, report, "calls", listed(heap, auditor.calls));

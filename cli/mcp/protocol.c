@@ -251,11 +251,20 @@ Action protocol_read(Protocol *protocol, Heap *heap, Str line)
     return exchange.action;
 }
 
+/* Many parsers refuse a lone surrogate, and with it the message. json_write has no other use for `\ud`. */
+static void replace_surrogates(Buf *json)
+{
+    for (size_t at = 0; at < json->len; at += json->ptr[at] == '\\' ? 2 : 1)
+        if (json->ptr[at] == '\\' && str_starts(str_skip(buf_str(json), at), "\\ud"))
+            memcpy(json->ptr + at + strlen("\\u"), (char[]){'f', 'f', 'f', 'd'}, 4);
+}
+
 void protocol_write(Buf *out, Value message)
 {
     Error err;
     if (!json_write(out, message, JSON_LOSSY, &err))
         fatal("%s", err.message);
+    replace_surrogates(out);
     buf_add_char(out, '\n');
 }
 

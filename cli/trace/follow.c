@@ -192,7 +192,7 @@ static void begin_run(Follower *follower)
 Intake follow_input(Follower *follower, const Row *row)
 {
     Value id = field(row->fields, "step_id");
-    if (follower->frame.run == 0 || (id.type == VALUE_INT && id.integer == 0))
+    if (follower->frame.run == 0 || ((id.type == VALUE_INT || id.type == VALUE_FLOAT) && number_of(id) == 0))
         begin_run(follower);
     Intake intake = {.put_into = dict_put_into(row)};
     follow_loops(follower, field(row->inputs, "loops"));

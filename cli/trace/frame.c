@@ -161,11 +161,15 @@ void frame_store(Frame *frame, Str name, Site site, const Taint *stored)
             taint_variable(frame, frame_at(frame, i), site, stored);
 }
 
+static size_t loop_count(const Frame *frame)
+{
+    return frame->loops.len / sizeof(Loop);
+}
+
 bool frame_enter_loop(Frame *frame, size_t depth, Str item, size_t line)
 {
-    const Loop *known =
-        depth < frame->loops.len / sizeof(Loop) ? (const Loop *)frame->loops.ptr + depth : NULL;
-    if (known && known->line == line && str_equal(known->before.name, item))
+    const Loop *loops = (const Loop *)frame->loops.ptr;
+    if (depth < loop_count(frame) && loops[depth].line == line && str_equal(loops[depth].before.name, item))
         return false;
     frame_leave_loops(frame, depth);
     Loop loop = {line, *find_or_add(frame, item)};
@@ -176,9 +180,10 @@ bool frame_enter_loop(Frame *frame, size_t depth, Str item, size_t line)
 
 void frame_leave_loops(Frame *frame, size_t depth)
 {
-    for (; frame->loops.len > depth * sizeof(Loop); frame->loops.len -= sizeof(Loop)) {
-        Variable before = ((const Loop *)(frame->loops.ptr + frame->loops.len) - 1)->before;
-        *find_or_add(frame, before.name) = before;
+    const Loop *loops = (const Loop *)frame->loops.ptr;
+    for (size_t count = loop_count(frame); count > depth; count--) {
+        *find_or_add(frame, loops[count - 1].before.name) = loops[count - 1].before;
+        frame->loops.len -= sizeof(Loop);
     }
 }
 
