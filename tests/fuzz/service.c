@@ -12,11 +12,14 @@
 
 #include <sys/socket.h>
 
+enum { LINES_MAX = 64, PADDING_MAX_BYTES = 300000 /* More than a socket takes at once. */ };
+
 const Vocabulary fuzz_vocabulary = {0};
 
 static struct {
     int64_t submitted, answered, gone;
-    Run *newest; /* Until it is gone. */
+    Run *newest;          /* Until it is gone. */
+    size_t padding_bytes; /* For the next message. */
     bool has_reloaded;
 } script;
 
@@ -57,6 +60,9 @@ static Line *line_named(Str name)
 
 static void say(const char *line, Message message)
 {
+    static char blanks[PADDING_MAX_BYTES];
+    message.tail = (Str){memset(blanks, ' ', script.padding_bytes), script.padding_bytes};
+    script.padding_bytes = 0;
     channel_send(line_named(str_from(line))->channel, &message);
 }
 
@@ -116,6 +122,11 @@ static void narrow(Str rest)
     }
     message.body = rest;
     say("gateway", message);
+}
+
+static void pad(Str bytes)
+{
+    script.padding_bytes = number_below(&bytes, PADDING_MAX_BYTES);
 }
 
 static void want_module(Str path)
@@ -226,7 +237,7 @@ static const struct {
     {"result", result},     {"call", call},          {"folder", folder_result},
     {"raw", raw},           {"frame", frame},        {"close", hang_up},
     {"deaf", stop_reading}, {"exit", end_process},   {"wait", pass_time},
-    {"relink", relink},     {"reload", reload},
+    {"relink", relink},     {"reload", reload},      {"pad", pad},
 };
 
 static void obey(Str line)
@@ -266,7 +277,6 @@ static void clear_stage(void)
 
 void fuzz_one(Str input)
 {
-    enum { LINES_MAX = 64 };
     if (!stage.loop)
         stage_start();
     memset(&script, 0, sizeof script);

@@ -97,6 +97,7 @@ Value number_int(Context *context, Args args)
 Value number_float(Context *context, Args args)
 {
     Value number = arg(args, 0).type == VALUE_NULL ? value_int(0) : to_number(context, args.values[0]);
+    context_work(context, number.len / 16);
     if (number.type == VALUE_LONG_INT) /* Here alone, rounding is what was asked for. */
         return value_float(number_read_float(value_str(number), context->heap->budget));
     return value_float(real_of(number));
