@@ -1,7 +1,6 @@
 /* Measuring, trimming and searching strings. Runs in the worker, on a tenant's text of any length. */
 #include "worker/ainl/data/text.h"
 
-#include <strings.h>
 #include <unictype.h>
 
 static bool is_space(uint32_t point)
@@ -56,26 +55,6 @@ bool text_is_identifier(Str text)
             return false;
     }
     return text.len > 0;
-}
-
-static bool among(Str word, const char *words, int compare(const char *, const char *, size_t))
-{
-    for (Str rest = str_from(words); rest.len;) {
-        Str candidate = str_cut(&rest, ' ');
-        if (candidate.len == word.len && compare(candidate.ptr, word.ptr, word.len) == 0)
-            return true;
-    }
-    return false;
-}
-
-bool text_among(Str word, const char *words)
-{
-    return among(word, words, strncmp);
-}
-
-bool text_among_nocase(Str word, const char *words)
-{
-    return among(word, words, strncasecmp);
 }
 
 Str text_upper_ascii(Arena *arena, Str text)

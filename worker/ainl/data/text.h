@@ -4,6 +4,7 @@
 #include "lib/arena.h"
 #include "lib/utf8.h"
 #include "lib/value.h"
+#include "lib/words.h"
 
 #define TEXT_NOT_FOUND SIZE_MAX
 
@@ -19,10 +20,6 @@ size_t text_find(Str text, Str needle, Budget *budget);
 
 /* Letters, digits and `_`, not starting with a digit. */
 bool text_is_identifier(Str text);
-
-/* Whether `word` is one of `words`, which are separated by single spaces. */
-bool text_among(Str word, const char *words);
-bool text_among_nocase(Str word, const char *words);
 
 Str text_upper_ascii(Arena *arena, Str text);
 
