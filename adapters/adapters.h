@@ -6,7 +6,7 @@
 typedef void AdapterStart(Call *call);
 
 AdapterStart http_start, bridge_start, queue_start, cache_start, memory_start, ptc_runner_start,
-    llm_query_start, llm_start;
+    llm_query_start, llm_start, llm_chat_start;
 
 /* `(tool/name …)` from PTC-Lisp. Its arguments are the name and a map. */
 AdapterStart tool_start;

@@ -70,14 +70,13 @@ static void answer_query(Call *call, Heap *heap, Str content)
         runner_answer(call, true, 200, buf_str(&json));
 }
 
-static void on_response(Call *call, const HttpResponse *response)
+static void answer(Call *call, const HttpResponse *response, bool is_query)
 {
     CLEANUP(scratch_free) Scratch scratch;
     scratch_init(&scratch);
     Value completion = value_null();
     Error err;
     bool ok = read_completion(&scratch.heap, response, &completion, &err);
-    bool is_query = catalog_id(call->adapter) == ADAPTER_LLM_QUERY;
     if (ok && is_query)
         answer_query(call, &scratch.heap, value_str(map_get(completion, STR("content"))));
     else if (ok)
@@ -88,8 +87,18 @@ static void on_response(Call *call, const HttpResponse *response)
         call_fail(call, CALL_FAILED, "%s", err.message);
 }
 
+static void on_completion(Call *call, const HttpResponse *response)
+{
+    answer(call, response, false);
+}
+
+static void on_query_completion(Call *call, const HttpResponse *response)
+{
+    answer(call, response, true);
+}
+
 /* The model is the operator's choice, since the operator pays for it. It may take as long as the run has. */
-static void ask_model(Call *call, Value prompt, Value max_tokens)
+static void ask_model(Call *call, Value messages, Value max_tokens, HttpDone *done)
 {
     Str url = document_str(model_setting(call, "url"));
     if (url.len == 0) {
@@ -102,13 +111,47 @@ static void ask_model(Call *call, Value prompt, Value max_tokens)
     json_write_string(&body, document_str(model_setting(call, "model")));
     if (max_tokens.type == VALUE_INT)
         buf_printf(&body, ",\"max_tokens\":%lld", (long long)max_tokens.integer);
-    buf_add_c(&body, ",\"messages\":[{\"role\":\"user\",\"content\":");
-    json_write_string(&body, value_str(prompt));
-    buf_add_c(&body, "}]}");
+    buf_add_c(&body, ",\"messages\":[");
+    for (size_t i = 0; i < list_len(messages); i++) {
+        buf_add_c(&body, i ? ",{\"role\":" : "{\"role\":");
+        json_write_string(&body, value_str(map_get(list_at(messages, i), STR("role"))));
+        buf_add_c(&body, ",\"content\":");
+        json_write_string(&body, value_str(map_get(list_at(messages, i), STR("content"))));
+        buf_add_char(&body, '}');
+    }
+    buf_add_c(&body, "]}");
     call_http(call,
               &(HttpRequest){HTTP_POST, url, .content_type = "application/json", .body = buf_str(&body),
                              .timeout_ms = INT32_MAX, .operators = true, .to_model = true},
-              on_response);
+              done);
+}
+
+static Value user_says(Heap *heap, Value prompt)
+{
+    Value message = value_map(heap, 2);
+    map_set_c(heap, message, "role", value_string(heap, STR("user")));
+    map_set_c(heap, message, "content", prompt);
+    return list_of(heap, &message, 1);
+}
+
+static bool is_message(Value message)
+{
+    Str role = value_str(map_get(message, STR("role")));
+    return (str_is(role, "system") || str_is(role, "user") || str_is(role, "assistant")) &&
+           map_get(message, STR("content")).type == VALUE_STRING;
+}
+
+void llm_chat_start(Call *call)
+{
+    Value messages = call_arg(call, 0);
+    bool ok = list_len(messages) > 0;
+    for (size_t i = 0; i < list_len(messages); i++)
+        ok &= is_message(list_at(messages, i));
+    if (ok)
+        ask_model(call, messages, value_null(), on_completion);
+    else
+        call_fail(call, CALL_BAD_ARGUMENTS,
+                  "each message needs a role (system, user or assistant) and a content that is text");
 }
 
 /* On failure it has ended the call. */
@@ -125,7 +168,7 @@ static bool check_arguments(Call *call, Value prompt, Value max_tokens)
 void llm_start(Call *call)
 {
     if (check_arguments(call, call_arg(call, 0), call_arg(call, 1)))
-        ask_model(call, call_arg(call, 0), call_arg(call, 1));
+        ask_model(call, user_says(call->heap, call_arg(call, 0)), call_arg(call, 1), on_completion);
 }
 
 static void query_mock(Call *call, Value prompt)
@@ -160,5 +203,5 @@ void llm_query_start(Call *call)
     else if (runner_is_outside(call))
         query_runner(call);
     else
-        ask_model(call, call_arg(call, 0), call_arg(call, 2));
+        ask_model(call, user_says(call->heap, call_arg(call, 0)), call_arg(call, 2), on_query_completion);
 }

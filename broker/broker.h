@@ -32,7 +32,9 @@ typedef struct Session {
     Generation *generation;
     const Tenant *tenant;
     char trace_id[ID_SIZE];
-    bool is_lisp;
+    LispRole role;
+    Buf mission_tools; /* Names, one a line: a mission's own, or those offered to the mission below. */
+    bool has_manifest, is_recorded;
     Channel *channel;
     struct event *deadline_timer;
     LIST_HEAD(, OpenCall) calls;

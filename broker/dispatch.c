@@ -2,18 +2,15 @@
  * Deciding whether a call is made. Runs in the broker. This is the check that counts: the worker's own,
  * however early and complete, is only a courtesy to the author.
  */
-#include "broker/broker.h"
+#include "broker/lisp.h"
 
 #include "adapters/adapters.h"
-
-/* What PTC-Lisp calls, and all that it can. It is no verb of the catalog, so AINL cannot. */
-static const Verb tool_verb = {"TOOL", EFFECT_IO_WRITE, 2};
 
 /* A tool call counts against every PTC-Lisp program that it lies beneath. */
 static bool spend_tool_call(Session *session)
 {
     for (const Session *above = session; above; above = above->parent)
-        if (above->tool_calls >= above->grant.limits[LIMIT_SUBAGENT_BUDGET] && above->is_lisp)
+        if (above->tool_calls >= above->grant.limits[LIMIT_SUBAGENT_BUDGET] && above->role)
             return false;
     for (Session *above = session; above; above = above->parent)
         above->tool_calls++;
@@ -26,12 +23,16 @@ static bool admit(OpenCall *open, const CallHead *head)
     Session *session = open->session;
     Call *call = &open->call;
     Use use = {HEAD_TEXT(head->adapter), open->verb ? open->verb->effect : EFFECT_IO_WRITE};
+    const LispVerb *lisp = lisp_verb_of(open);
+    bool is_charged = !lisp || lisp->charge != CHARGE_NOTHING;
     Error err;
     if (now_ms() > session->deadline_ms)
         call_fail(call, CALL_OVER_TIME, "max_time_ms exceeded");
-    else if (session->root->calls_made++ >= session->root->grant.limits[LIMIT_ADAPTER_CALLS])
+    else if (is_charged && session->root->calls_made++ >= session->root->grant.limits[LIMIT_ADAPTER_CALLS])
         call_fail(call, CALL_OVER_COUNT, "max_adapter_calls exceeded");
-    else if (!grant_admits(&session->grant, use, &err))
+    else if (lisp_refusal(open))
+        call_fail(call, call_denial(call, "lisp_role"), "%s", lisp_refusal(open));
+    else if (is_charged && !grant_admits(&session->grant, use, &err))
         call_fail(call, call_denial(call, "not_granted"), "%s", err.message);
     else if (!open->verb || !adapter_start_of(call->adapter))
         call_fail(call, CALL_BAD_ARGUMENTS, "%.*s has no verb '%.*s'", STR_ARG(use.adapter),
@@ -39,7 +40,7 @@ static bool admit(OpenCall *open, const CallHead *head)
     else if (call->adapter->tier == TIER_LOCAL_STATE && !session->broker->has_store)
         call_fail(call, call_denial(call, "no_store"),
                   "adapter not registered: %s (the service runs with --no-store)", call->adapter->name);
-    else if (session->is_lisp && !spend_tool_call(session))
+    else if (lisp && lisp->charge == CHARGE_TOOL_CALL && !spend_tool_call(session))
         call_fail(call, call_denial(call, "subagent_budget"),
                   "subagent_budget exceeded: no more tool calls are allowed");
     else
@@ -69,10 +70,18 @@ static void record_effect_first(OpenCall *open, Str body)
                on_effect_recorded);
 }
 
+/* A mission's effects are its own calls. */
+static bool has_effect(const Call *call, const LispVerb *lisp)
+{
+    if (lisp && lisp->charge != CHARGE_TOOL_CALL)
+        return lisp->start == llm_chat_start;
+    return adapter_has_effect(call, lisp != NULL);
+}
+
 static void start(OpenCall *open, Str body)
 {
     Call *call = &open->call;
-    bool is_tool = open->session->is_lisp;
+    const LispVerb *lisp = lisp_verb_of(open);
     CLEANUP(scratch_free) Scratch scratch;
     scratch_init(&scratch);
     Value parts;
@@ -84,7 +93,7 @@ static void start(OpenCall *open, Str body)
     call->heap = &scratch.heap;
     call->args = list_at(parts, 0);
     call->context = list_at(parts, 1);
-    call->verb = is_tool ? PTC_RUN : (unsigned)(open->verb - call->adapter->verbs);
+    call->verb = lisp ? 0 : (unsigned)(open->verb - call->adapter->verbs);
     for (const Session *above = open->session; above;
          above = above->parent) /* The outermost run's options win. */
         if (map_find(above->options, str_from(call->adapter->name)))
@@ -92,19 +101,17 @@ static void start(OpenCall *open, Str body)
     if (list_len(call->args) < open->verb->min_args)
         call_fail(call, CALL_BAD_ARGUMENTS, "%s.%s needs at least %d argument(s)", call->adapter->name,
                   open->verb->name, open->verb->min_args);
-    else if (open->session->root->job_claim[0] && adapter_has_effect(call, is_tool))
+    else if (open->session->root->job_claim[0] && has_effect(call, lisp))
         record_effect_first(open, body);
     else
-        (is_tool ? tool_start : adapter_start_of(call->adapter))(call);
+        (lisp ? lisp->start : adapter_start_of(call->adapter))(call);
 }
 
 static const Verb *find_verb(const Session *session, const Adapter *adapter, Str name)
 {
     if (!adapter)
         return NULL;
-    if (session->is_lisp)
-        return catalog_id(adapter) == ADAPTER_PTC_RUNNER && str_is(name, tool_verb.name) ? &tool_verb : NULL;
-    return catalog_verb(adapter, name);
+    return session->role ? (const Verb *)lisp_verb_find(adapter, name) : catalog_verb(adapter, name);
 }
 
 void call_begin(Session *session, const CallHead *head, Str body)

@@ -23,6 +23,7 @@ static void session_free(Session *session)
 {
     scratch_free(&session->memory);
     buf_free(&session->narrowed_hosts.rules);
+    buf_free(&session->mission_tools);
     free(session);
 }
 
@@ -99,6 +100,8 @@ static bool derive_grant(Session *session, const SessionHead *head)
     session->tenant = settings_tenant(&session->generation->settings, HEAD_TEXT(head->data_key));
     if (!session->tenant || (head->parent_id && (!parent || parent->tenant != session->tenant)))
         return false;
+    if (parent && session->role == LISP_MISSION)
+        buf_add(&session->mission_tools, buf_str(&parent->mission_tools));
     session->parent = parent;
     session->root = parent ? parent->root : session;
     session->narrowing = head->narrowing;
@@ -116,7 +119,7 @@ bool session_open(void *owner, Message *message)
     Broker *broker = owner;
     const SessionHead *head = &message->head.session;
     Session *session = must(malloc(sizeof *session));
-    *session = (Session){.broker = broker, .id = head->id, .is_lisp = head->is_lisp};
+    *session = (Session){.broker = broker, .id = head->id, .role = (LispRole)head->role};
     scratch_init(&session->memory);
     /* The options began as a worker's words. If they are bad, that run gets no session; the gateway is not at
      * fault. */

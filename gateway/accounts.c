@@ -32,6 +32,10 @@ static Buf context_of(const Gateway *gateway, const Tenant *tenant)
         (void)tool;
         document_append_text(context, "tools", str_from(name));
     }
+    if (tenant->manifest.len)
+        document_set(context, "has_manifest", json_object_new_boolean(true));
+    if (tenant->inspection)
+        document_set_int(context, "inspection", tenant->inspection);
     list_unusable(context, gateway, tenant);
     Buf text = {0};
     buf_add(&text, document_text(context));

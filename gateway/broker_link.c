@@ -65,7 +65,7 @@ static int open_session(Account *account, SessionHead *head, Str options)
 int broker_open_for_run(Run *run)
 {
     SessionHead head = {.parent_id = run->parent ? run->parent->session_id : 0,
-                        .is_lisp = run->kind == REQUEST_PTC,
+                        .role = run->role,
                         .started_us = run->started_us,
                         .narrowing = run->narrowing};
     if (run->parent && !head.parent_id) /* It would be taken for a root. */

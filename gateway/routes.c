@@ -26,6 +26,8 @@ static const struct Row {
     {"GET", "/capabilities/langgraph", .serve = static_route_langgraph},
     {"POST", "/ptc/run", .serve = run_route_ptc},
     {"GET", "/ptc/run", .serve = run_route_ptc_health},
+    {"POST", "/ptc/inspect", .serve = run_route_ptc_inspect},
+    {"POST", "/ptc/analysis", .serve = run_route_ptc_analysis},
 
     {"POST", "/enqueue", .serve = job_route_enqueue},
     {"GET", "/result/?", .serve = job_route_result},

@@ -192,6 +192,7 @@ Run *run_new(Account *account, RequestKind kind, Buf *request, RunDone *on_done,
         .account = account,
         .lane = &account->lanes[0],
         .kind = kind,
+        .role = kind == REQUEST_PTC ? LISP_PROGRAM : LISP_NONE,
         .request = *request,
         .on_done = on_done,
         .context = context,
@@ -206,6 +207,7 @@ Run *run_new(Account *account, RequestKind kind, Buf *request, RunDone *on_done,
 void run_nest(Run *run, Run *parent)
 {
     run->parent = parent;
+    run->role = run->role && parent->role ? LISP_MISSION : run->role;
     run->lane = parent->lane + 1;
     run->grant = parent->grant;
     run->narrowing = parent->narrowing;
@@ -221,6 +223,7 @@ bool run_start(Run *run, Worker *worker)
     Message message = {
         .type = MSG_RUN,
         .head.run = {.kind = run->kind,
+                     .role = run->role,
                      .started_us = run->started_us,
                      .overlay_bytes = (int64_t)run->overlay_bytes,
                      .context_bytes = (int64_t)run->account->context.len,

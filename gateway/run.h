@@ -19,6 +19,7 @@ typedef void RunDone(void *context, const RunReply *reply);
 struct Run {
     /* Whoever makes the run may set these before submitting it. */
     Uuid trace_id;
+    LispRole role;
     Uuid job_claim;                                 /* Empty unless it is a job. */
     size_t overlay_bytes;                           /* At the end of `request`. */
     void (*on_gone)(void *context, bool disturbed); /* After RunDone, when nothing of the run is left. */

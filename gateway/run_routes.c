@@ -58,11 +58,31 @@ static bool admit_lisp(Exchange *exchange)
     return false;
 }
 
+static void serve_lisp(Exchange *exchange, LispRole role)
+{
+    if (!admit_lisp(exchange) || !account_admit_rate(exchange))
+        return;
+    Run *run = run_new(exchange->account, REQUEST_PTC, &exchange->body, exchange_relay_run, exchange);
+    run->role = role;
+    admission_submit(run);
+}
+
 void run_route_ptc(Exchange *exchange, Str name)
 {
     (void)name;
-    if (admit_lisp(exchange))
-        serve_by_worker(exchange, REQUEST_PTC);
+    serve_lisp(exchange, LISP_PROGRAM);
+}
+
+void run_route_ptc_inspect(Exchange *exchange, Str name)
+{
+    (void)name;
+    serve_lisp(exchange, LISP_INSPECT);
+}
+
+void run_route_ptc_analysis(Exchange *exchange, Str name)
+{
+    (void)name;
+    serve_lisp(exchange, LISP_ANALYSIS);
 }
 
 void run_route_ptc_health(Exchange *exchange, Str name)

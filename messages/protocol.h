@@ -41,6 +41,9 @@ typedef enum {
     REQUEST_PTC
 } RequestKind;
 
+/* What a PTC-Lisp run is for, which decides what the broker does for it (broker/lisp.c). */
+typedef enum { LISP_NONE, LISP_PROGRAM, LISP_MISSION, LISP_INSPECT, LISP_ANALYSIS } LispRole;
+
 /* How a request ended. The gateway picks the HTTP status and the log event from this. */
 typedef enum {
     OUTCOME_OK,         /* 200 */
@@ -149,6 +152,7 @@ typedef struct {
 
 typedef struct {
     int64_t kind; /* RequestKind */
+    int64_t role; /* LispRole */
     int64_t started_us;
     int64_t overlay_bytes; /* A JSON object whose `label` and `frame` are laid over a stored request. */
     int64_t context_bytes;
@@ -164,7 +168,7 @@ typedef struct {
 typedef struct {
     int64_t id;
     int64_t parent_id;            /* Zero unless it is nested. */
-    int64_t is_lisp;              /* It may call tools, and nothing else. */
+    int64_t role;                 /* LispRole */
     char job_claim[ID_SIZE];      /* Empty unless it is a job, whose id is then the trace id. */
     char data_key[2 * NAME_SIZE]; /* The tenant's. Its name alone could by now be a successor's. */
     char trace_id[ID_SIZE];

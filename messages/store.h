@@ -26,6 +26,12 @@ typedef enum {
     STORE_MEMORY_PRUNE,  /* namespace or "". One page. Answers with a bare count. */
     STORE_FOLDER_BYTES,  /* the folder's size, or -1 to leave it. Answers with the bytes used outside it. */
     STORE_JOB_EFFECT,    /* id, claim */
+    /* run, outcome or "", items as fields (collection, id and JSON of each), the InspectionLevel if it is the
+       run's first or else ABSENT, how long to keep it in ms, inspection_bytes, quota */
+    STORE_INSPECTION_ADD,
+    STORE_INSPECTION_RUNS, /* the run to start after or "", how many */
+    STORE_INSPECTION_OPEN, /* run, the tenant's InspectionLevel */
+    STORE_INSPECTION_READ, /* run, collection, id or "", the number to start at, how many */
 
     /* The gateway's. Those marked "any" are about all tenants, and name none. */
     STORE_USAGE,         /* runs, CPU in us, calls and their bytes, to add. Answers with the totals. */

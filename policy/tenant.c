@@ -7,9 +7,13 @@
 #include <stdio.h>
 
 const char *const quota_names[QUOTA_COUNT] = {
-    [QUOTA_CONCURRENT_RUNS] = "concurrent_runs", [QUOTA_RUNS_PER_SECOND] = "runs_per_second",
-    [QUOTA_QUEUED_JOBS] = "queued_jobs",         [QUOTA_STORAGE_BYTES] = "storage_bytes",
+    [QUOTA_CONCURRENT_RUNS] = "concurrent_runs",
+    [QUOTA_RUNS_PER_SECOND] = "runs_per_second",
+    [QUOTA_QUEUED_JOBS] = "queued_jobs",
+    [QUOTA_STORAGE_BYTES] = "storage_bytes",
     [QUOTA_JOB_RETENTION_S] = "job_retention_s",
+    [QUOTA_INSPECTION_BYTES] = "inspection_bytes",
+    [QUOTA_INSPECTION_RETENTION_S] = "inspection_retention_s",
 };
 
 bool name_is_plain(Str name)
@@ -35,6 +39,8 @@ Tenant tenant_new(const char *name)
                 [QUOTA_QUEUED_JOBS] = 10000,
                 [QUOTA_STORAGE_BYTES] = 1000000000,
                 [QUOTA_JOB_RETENTION_S] = 7 * 24 * 3600,
+                [QUOTA_INSPECTION_BYTES] = 100000000,
+                [QUOTA_INSPECTION_RETENTION_S] = 7 * 24 * 3600,
             },
     };
     snprintf(tenant.data_key, sizeof tenant.data_key, "%s", name);
@@ -157,12 +163,30 @@ static bool read_tools(Tenant *tenant, json_object *tools, Error *err)
     return true;
 }
 
+static bool read_inspection(Tenant *tenant, json_object *level, Error *err)
+{
+    for (tenant->inspection = 0; tenant->inspection < INSPECTION_LEVEL_COUNT; tenant->inspection++)
+        if (str_is(document_str(level), inspection_level_names[tenant->inspection]))
+            return true;
+    return error_set(err, ERR_CONFIG, "ptc.inspection must be \"off\", \"traces\" or \"private\"");
+}
+
+static bool read_ptc_key(Tenant *tenant, const char *key, json_object *value, Error *err)
+{
+    if (strcmp(key, "tools") == 0)
+        return expect_type(value, json_type_object, "ptc.tools", err) && read_tools(tenant, value, err);
+    if (strcmp(key, "inspection") == 0)
+        return read_inspection(tenant, value, err);
+    if (strcmp(key, "manifest") != 0)
+        return error_set(err, ERR_CONFIG, "unknown key 'ptc.%s'", key);
+    tenant->manifest = document_str(value); /* The supervisor has put the manifest in place of its path. */
+    return true;
+}
+
 static bool read_ptc(Tenant *tenant, json_object *ptc, Error *err)
 {
     json_object_object_foreach (ptc, key, value) {
-        if (strcmp(key, "tools") != 0)
-            return error_set(err, ERR_CONFIG, "unknown key 'ptc.%s'", key);
-        if (!expect_type(value, json_type_object, "ptc.tools", err) || !read_tools(tenant, value, err))
+        if (!read_ptc_key(tenant, key, value, err))
             return false;
     }
     return true;

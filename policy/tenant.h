@@ -4,6 +4,7 @@
 #include "lib/document.h"
 #include "policy/grant.h"
 #include "policy/hosts.h"
+#include "policy/inspection.h"
 
 #define SOLE_TENANT "default" /* The name of the one tenant when there is no --tenants. */
 
@@ -17,6 +18,8 @@ typedef enum {
     QUOTA_QUEUED_JOBS,
     QUOTA_STORAGE_BYTES,
     QUOTA_JOB_RETENTION_S,
+    QUOTA_INSPECTION_BYTES,
+    QUOTA_INSPECTION_RETENTION_S,
     QUOTA_COUNT,
 } Quota;
 
@@ -36,6 +39,8 @@ typedef struct {
     json_object *env;
     json_object *bridges; /* Name to URL. */
     json_object *tools;   /* Name to {"json": text}, {"url": url} or {"workflow": name}. */
+    Str manifest;         /* JSON, with its components' source; or empty. */
+    InspectionLevel inspection;
     int64_t quotas[QUOTA_COUNT];
     const char *fs_root,
         *sqlite_db; /* The operator's own: absolute paths, or NULL. Only without --tenants. */

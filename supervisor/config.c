@@ -149,7 +149,7 @@ static void load_file(Config *config, const char *path)
     take_server_keys(config, document, path);
     config_secrets_take(config, document, path, "");
     config_model_take(config, document, path);
-    config_tools_read(document, path);
+    config_ptc_read(document, path);
     json_object *profile = json_object_object_get(document, "profile");
     if (profile && !config->profile_name)
         config->profile_name = must(strdup(document_str(profile).ptr));

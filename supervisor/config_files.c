@@ -18,8 +18,7 @@ static json_object *parse(Str text, const char *path)
     return document;
 }
 
-/* A relative name is relative to the folder of the file that holds it. */
-static char *path_beside(const char *beside, const char *name)
+char *config_path_beside(const char *beside, const char *name)
 {
     if (str_starts(str_from(name), CREDENTIAL_PREFIX)) {
         const char *folder = config_variable("CREDENTIALS_DIRECTORY");
@@ -33,7 +32,7 @@ static char *path_beside(const char *beside, const char *name)
 
 Buf config_file_bytes(const char *name, const char *beside)
 {
-    AUTO_FREE char *path = path_beside(beside, name);
+    AUTO_FREE char *path = config_path_beside(beside, name);
     Buf contents = {0};
     Error err;
     if (!file_read(path, 4 * MIB, &contents, &err))
@@ -71,7 +70,7 @@ json_object *config_file_profile(const char *name, const char *beside)
 {
     if (!strchr(name, '/') && !str_ends(str_from(name), ".json"))
         return built_in_profile(name, beside);
-    AUTO_FREE char *path = path_beside(beside, name);
+    AUTO_FREE char *path = config_path_beside(beside, name);
     json_object *profile = config_file_read(path);
     Grant trial = grant_open();
     Error err;

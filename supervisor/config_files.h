@@ -5,6 +5,9 @@
 
 json_object *config_file_read(const char *path);
 
+/* Where `name` is, if it is relative to the folder of the file `beside`. The caller frees it. */
+char *config_path_beside(const char *beside, const char *name);
+
 /* `name` is a path, relative to the file `beside` if that is given, or "credential:NAME". */
 Buf config_file_bytes(const char *name, const char *beside);
 

@@ -3,14 +3,36 @@
 
 #include "lib/files.h"
 #include "lib/json.h"
+#include "lib/manifest_files.h"
 #include "supervisor/config_files.h"
 #include "supervisor/config_secrets.h"
 
 #include <dirent.h>
 #include <errno.h>
 
-void config_tools_read(json_object *document, const char *path)
+/* The components are only carried: a confined worker is the first to parse them. */
+static void read_manifest(json_object *ptc, const char *path)
 {
+    json_object *name = NULL;
+    if (!json_object_object_get_ex(ptc, "manifest", &name))
+        return;
+    if (document_str(name).len == 0)
+        fatal("%s: ptc.manifest must be a file's name", path);
+    AUTO_FREE char *manifest_path = config_path_beside(path, document_str(name).ptr);
+    Budget budget = budget_of_bytes(SIZE_MAX);
+    CLEANUP(heap_free) Heap heap = {.budget = &budget};
+    AUTO_BUF Buf json = {0};
+    Value manifest = value_null();
+    Error err;
+    if (!manifest_load(&heap, manifest_path, &manifest, &err) ||
+        !json_write(&json, manifest, JSON_COMPACT, &err))
+        fatal("%s: %s", path, err.message);
+    document_set_text(ptc, "manifest", buf_str(&json));
+}
+
+void config_ptc_read(json_object *document, const char *path)
+{
+    read_manifest(json_object_object_get(document, "ptc"), path);
     json_object *tools = json_object_object_get(json_object_object_get(document, "ptc"), "tools");
     if (!json_object_is_type(tools, json_type_object))
         return;
@@ -57,7 +79,7 @@ static void load_tenant(Config *config, json_object *owners, const char *folder,
     CLEANUP(tenant_free) Tenant tenant = tenant_new(name);
     refuse_own_places(document, path);
     config_secrets_take(config, document, path, name);
-    config_tools_read(document, path);
+    config_ptc_read(document, path);
     config_file_apply(&tenant, document, path);
     claim_tokens(owners, &tenant, path);
     document_set_text(config->data_keys, name, str_from(tenant.data_key));

@@ -6,5 +6,6 @@
 /* Reads each NAME.json in `folder` into the settings. Fatal on a mistake. */
 void config_tenants_load(Config *config, const char *folder);
 
-/* Replaces each tool's "file" with "json", that file's text. Fatal on a mistake. */
-void config_tools_read(json_object *document, const char *path);
+/* Replaces each tool's "file" with "json", that file's text, and the manifest's path with the manifest and
+ * its components. Fatal on a mistake. */
+void config_ptc_read(json_object *document, const char *path);

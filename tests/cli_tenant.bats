@@ -37,7 +37,7 @@ answers() {
     serve
     answers 0 "$token"
     expect '[.tenant, .quota]' '["acme", {"concurrent_runs": 2, "runs_per_second": 30, "queued_jobs": 4,
-        "storage_bytes": 5000000, "job_retention_s": 60}]'
+        "storage_bytes": 5000000, "job_retention_s": 60, "inspection_bytes": 100000000, "inspection_retention_s": 604800}]'
     answers 5 "${token}0"
     said AINL_TOKEN
 }

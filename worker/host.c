@@ -59,6 +59,9 @@ void host_main(HostServe *serve)
     body.len -= (size_t)run.overlay_bytes;
     buf_add_bytes(&host.overlay, body.ptr + body.len, (size_t)run.overlay_bytes);
     host.kind = (RequestKind)run.kind;
+    host.role = (LispRole)run.role;
+    host.has_manifest = map_find(context, STR("has_manifest")) != NULL;
+    host.inspection = (InspectionLevel)map_get(context, STR("inspection")).integer;
     host.trace_id = run.trace_id;
     host.started_us = run.started_us;
     host.grant = run.grant;
@@ -240,13 +243,6 @@ bool host_call(Host *host, const HostCall *call, Value *result, Error *err)
         return error_set(err, answer.error_code, "%.*s", (int)message.len, message.ptr);
     *result = answer.value;
     return true;
-}
-
-bool host_call_tool(Host *host, Str name, Value arguments, Value *result, Error *err)
-{
-    Value args = list_of(&host->heap, (Value[]){value_string(&host->heap, name), arguments}, 2);
-    return host_call(host, &(HostCall){.adapter = STR("ptc_runner"), .verb = STR("TOOL"), .args = args},
-                     result, err);
 }
 
 void host_sleep(Host *host, int64_t duration_ms)

@@ -9,9 +9,13 @@
 #include "lib/value.h"
 #include "messages/protocol.h"
 #include "policy/grant.h"
+#include "policy/inspection.h"
 
 typedef struct Host {
     RequestKind kind;
+    LispRole role;
+    bool has_manifest; /* The operator has installed one, which the broker gives on request. */
+    InspectionLevel inspection;
     const char *trace_id;
     int64_t started_us; /* On the now_us() clock. Time limits count from here. */
     Grant grant;
@@ -74,9 +78,6 @@ typedef struct {
  * started, and those under way are waited for. Returns how many were started, each of which has its answer.
  */
 size_t host_call_many(Host *host, const HostCall *calls, size_t count, size_t at_once, HostAnswer *answers);
-
-/* Calls a tool for a PTC-Lisp program. `arguments` is a map. Fails as host_call does. */
-MUST_USE bool host_call_tool(Host *host, Str name, Value arguments, Value *result, Error *err);
 
 /* Sleeps, but not beyond the deadline: there the budget's `on_spent` ends the run. */
 void host_sleep(Host *host, int64_t duration_ms);

@@ -18,6 +18,10 @@ static const OperationRow rows[STORE_OPERATION_COUNT] = {
     [STORE_MEMORY_PRUNE] = {"tt", memory_prune, .client = ROLE_BROKER},
     [STORE_FOLDER_BYTES] = {"tn", usage_folder, .client = ROLE_BROKER},
     [STORE_JOB_EFFECT] = {"ttt", job_effect, .client = ROLE_BROKER},
+    [STORE_INSPECTION_ADD] = {"ttttnnnn", inspection_add, .client = ROLE_BROKER},
+    [STORE_INSPECTION_RUNS] = {"ttn", inspection_list, .client = ROLE_BROKER},
+    [STORE_INSPECTION_OPEN] = {"ttn", inspection_describe, .client = ROLE_BROKER},
+    [STORE_INSPECTION_READ] = {"ttttnn", inspection_page, .client = ROLE_BROKER},
 
     [STORE_USAGE] = {"tnnnn", usage_add, .client = ROLE_GATEWAY},
     [STORE_JOB_ADD] = {"ttttttnnnn", job_add, .client = ROLE_GATEWAY},

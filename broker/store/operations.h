@@ -69,7 +69,11 @@ OperationHandler memory_put, memory_append, memory_get, memory_delete, memory_li
 OperationHandler job_add, job_claim, job_effect, job_finish, job_abandon, job_cancel;
 OperationHandler job_get, job_list, job_delete;
 OperationHandler stored_put, stored_get, stored_list, stored_delete, token_set, token_find;
+OperationHandler inspection_add, inspection_list, inspection_describe, inspection_page;
 OperationHandler schedules_fire, upkeep_lease, upkeep_due, upkeep_expire;
+
+/* Removes some of the recorded runs that have expired. True if there may be more. */
+bool inspection_expire(const Operation *operation);
 
 /* Makes the workflow's schedules those of `wanted`, a run of fields. One that stays keeps its next tick. */
 MUST_USE bool schedules_check(const Operation *operation, Str wanted);

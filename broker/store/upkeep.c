@@ -59,7 +59,8 @@ CallStatus upkeep_due(const Operation *operation)
     /* clang-format off */
     static const char sql[] =
         "SELECT tenant, "
-        "CASE WHEN " EARLIEST("expires_ms", "jobs") " <= $1 OR " EARLIEST("expires_ms", "cache") " <= $1 THEN 1 ELSE 0 END, "
+        "CASE WHEN " EARLIEST("expires_ms", "jobs") " <= $1 OR " EARLIEST("expires_ms", "cache") " <= $1 "
+        "OR " EARLIEST("expires_ms", "inspected_runs") " <= $1 THEN 1 ELSE 0 END, "
         "CASE WHEN " EARLIEST("next_ms", "schedules") " <= $1 THEN 1 ELSE 0 END, "
         "CASE WHEN unfinished_jobs = 0 THEN 0 ELSE unfinished_jobs - "
         "(SELECT COUNT(*) FROM jobs WHERE tenant = usage.tenant AND state = 'running') END "
@@ -100,7 +101,7 @@ CallStatus upkeep_expire(const Operation *operation)
             bytes += database_number(database, 0);
     if (count)
         usage_refund(operation, bytes);
-    if (count >= EXPIRED_AT_ONCE_MAX || bytes >= EXPIRED_AT_ONCE_MAX_BYTES)
+    if (inspection_expire(operation) || count >= EXPIRED_AT_ONCE_MAX || bytes >= EXPIRED_AT_ONCE_MAX_BYTES)
         buf_add(operation->reply, operation->tenant.text);
     return CALL_OK;
 }

@@ -22,6 +22,7 @@ typedef enum {
     FLAGS_PTC = 1 << 10,
     FLAGS_SUBJECT = 1 << 11, /* A workflow or a trajectory, in place of FILE. */
     FLAGS_MCP = 1 << 12,
+    FLAGS_MATERIALIZE = 1 << 13,
 } FlagGroup;
 
 typedef enum {
@@ -92,6 +93,22 @@ typedef enum {
     FLAG_SIGNATURE,
     FLAG_SUBAGENT_BUDGET,
     FLAG_NO_MOCK,
+    FLAG_MANIFEST,
+    FLAG_ENTRY,
+    FLAG_OVERRIDE,
+    FLAG_RECORD,
+    FLAG_ANALYSIS,
+    FLAG_INSPECT_ONLY,
+    FLAG_MISSION,
+    FLAG_PROJECT,
+    FLAG_TARGET_WORKFLOW,
+    FLAG_TARGET_MISSION,
+    FLAG_COMPONENT,
+    FLAG_SOURCE_OUT,
+    FLAG_CANDIDATE,
+    FLAG_CANDIDATE_OUT,
+    FLAG_ACCEPT_WIDENED,
+    FLAG_PRIVATE_OUTPUT,
     FLAG_SOURCE,
     FLAG_TRAJECTORY,
     FLAG_PTC_EXPORT,

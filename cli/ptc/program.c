@@ -1,4 +1,5 @@
-/* POST /ptc/run. The program is only carried: a confined worker is the first to parse it. */
+/* Requests and replies of PTC-Lisp. The program is only carried: a confined worker is the first to parse it.
+ */
 #include "cli/ptc/program.h"
 
 #include "cli/output/report.h"
@@ -12,12 +13,6 @@ bool program_request(const Invocation *invocation, Value *body, Error *err)
     flag_put_count(invocation, FLAG_SUBAGENT_BUDGET, *body, "subagent_budget");
     narrowing_add(invocation, *body);
     return flag_put_object(invocation, FLAG_CONTEXT, *body, "context", err);
-}
-
-Value program_send(const Service *service, Value body, Value source)
-{
-    map_set_c(service->heap, body, "lisp", source);
-    return service_call(service, (Request){.method = "POST", .path = "/ptc/run"}, body);
 }
 
 void program_show_prints(Value reply, FILE *out)

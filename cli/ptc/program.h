@@ -11,9 +11,6 @@
 /* A request with all that the flags say, and no program yet. */
 MUST_USE bool program_request(const Invocation *invocation, Value *body, Error *err);
 
-/* Sets the request's program, and returns the reply as service_call does. */
-Value program_send(const Service *service, Value body, Value source);
-
 static inline bool program_succeeded(Value reply)
 {
     return map_find(reply, STR("result")) && (!map_find(reply, STR("ok")) || field_is_true(reply, "ok"));

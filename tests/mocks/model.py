@@ -1,7 +1,8 @@
 """A loopback model endpoint with the requests, replies and errors of OpenAI's chat completions API.
 
 Takes web.py's options. The key is MODEL_KEY. The last message picks the reply: "say TEXT", "fail STATUS",
-"refuse", "echo the key", or anything else for a fixed answer.
+"refuse", "echo the key", or anything else for a fixed answer. In a conversation whose task is "script" and a JSON
+list, the list's next entry takes the last message's place.
 """
 
 import json
@@ -15,6 +16,13 @@ ERRORS = {
     429: ("requests", "rate_limit_exceeded", "Too many requests for this model."),
     500: ("server_error", None, "Something went wrong on our side."),
 }
+
+
+def order_in(messages):
+    asked = [message["content"] for message in messages if message["role"] == "user"]
+    if not asked[0].startswith("script "):
+        return asked[-1]
+    return json.loads(asked[0].removeprefix("script "))[len(asked) - 1]
 
 
 class Handler(web.Handler):
@@ -41,7 +49,7 @@ class Handler(web.Handler):
         if key != MODEL_KEY:
             return self.refuse(401, "invalid_request_error", "invalid_api_key", f"Wrong key: {key[:7]}***{key[-4:]}")
         request = json.loads(self.seen["body"])
-        verb, _, rest = request["messages"][-1]["content"].partition(" ")
+        verb, _, rest = order_in(request["messages"]).partition(" ")
         if verb == "fail":
             self.refuse(int(rest), *ERRORS[int(rest)], **({"Retry_After": "7"} if rest == "429" else {}))
         elif verb == "refuse":

@@ -40,9 +40,16 @@ static void term_each(const void *vector_or_map, ShapeVisit *visit, void *state)
         visit(state, term_is(pair->key, IS_NAME) ? term_str(pair->key) : STR(""), &pair->value);
 }
 
+static const ShapeAccess term_access = {term_kind, term_bytes, term_each};
+
+bool contract_fits(Lisp *lisp, const Shape *shape, Term term)
+{
+    Misfits found;
+    return signature_check(&lisp->arena, shape, &term_access, &term, &found);
+}
+
 void contract_check(Lisp *lisp, FaultKind kind, const char *subject, const Shape *shape, Term term)
 {
-    static const ShapeAccess access = {term_kind, term_bytes, term_each};
     static const char problems[][32] = {
         [MISFIT_NOT_OBJECT] = "should be",
         [MISFIT_MISSING] = "is missing, and should be",
@@ -50,7 +57,7 @@ void contract_check(Lisp *lisp, FaultKind kind, const char *subject, const Shape
         [MISFIT_AMBIGUOUS] = "has two keys, and should be one",
     };
     Misfits found;
-    if (signature_check(&lisp->arena, shape, &access, &term, &found))
+    if (signature_check(&lisp->arena, shape, &term_access, &term, &found))
         return;
     Buf message = {.budget = lisp->budget};
     for (const Misfit *at = found.at; at < found.at + min_size(found.count, MISFITS_SHOWN); at++)

@@ -9,7 +9,7 @@
 enum { MESSAGE_MAX_BYTES = 1024, SHOWN_MAX_BYTES = 80 };
 
 static const struct {
-    char name[20];
+    char name[28];
     bool shows_usage;
     const char *advice;
 } kinds[] = {
@@ -26,6 +26,21 @@ static const struct {
                             "no tools are declared, so compute the result from data/ alone"},
     [FAULT_METHOD] = {"unsupported_method", false,
                       "there is no Java here; (apropos \".\") lists the methods that are imitated"},
+    [FAULT_MANIFEST] = {"invalid_manifest", false, "correct the manifest"},
+    [FAULT_COMPONENT] =
+        {"invalid_component", false,
+         "a component is (ns name), then def, defn and defn-, each with an optional docstring and map"},
+    [FAULT_OVERRIDE] = {"override_invalid", false,
+                        "materialize the candidate again, against the component that is installed now"},
+    [FAULT_CANDIDATE] = {"candidate_invalid", false, "correct the candidate"},
+    [FAULT_CONTRACT] = {"prelude_contract_error", false,
+                        "(doc ref) shows an export's contract; nothing is coerced"},
+    [FAULT_KERNEL] = {"kernel_error", true, "check the manifest's missions, and the run's limits"},
+    [FAULT_EVIDENCE] = {"evidence_unavailable", true, "(analysis/runs) lists the runs that are recorded"},
+    [FAULT_RESULT_SIZE] = {"result_too_large", false,
+                           "bind a large value, and return a part of it, as with subs"},
+    [FAULT_INSPECT_ONLY] = {"inspect_only_unavailable", false,
+                            "only pure functions run in an inspect-only session"},
     [FAULT_TYPE] = {"type_error", true, "(describe x) shows the shape of a value"},
     [FAULT_ARITHMETIC] = {"arithmetic_error", false,
                           "check the operands first, as in (if (zero? n) 0 (/ x n))"},
@@ -59,6 +74,14 @@ static const struct {
 const char *fault_name(FaultKind kind)
 {
     return kinds[kind].name;
+}
+
+FaultKind fault_named(Str name)
+{
+    FaultKind kind = COUNT_OF(kinds) - 1;
+    while (kind != FAULT_NONE && !str_is(name, kinds[kind].name))
+        kind--;
+    return kind;
 }
 
 void usage_write(Buf *out, const Usage *usage, const char *separator)

@@ -19,6 +19,10 @@ typedef enum {
     FAULT_UNBOUND,
     FAULT_UNKNOWN_TOOL,
     FAULT_METHOD,
+    FAULT_MANIFEST,
+    FAULT_COMPONENT,
+    FAULT_OVERRIDE,
+    FAULT_CANDIDATE,
 
     /* While running. */
     FAULT_TYPE,
@@ -36,9 +40,14 @@ typedef enum {
     FAULT_JAVA_DOMAIN,
     FAULT_FAIL,
     FAULT_VALIDATION,
+    FAULT_CONTRACT,
+    FAULT_KERNEL,
+    FAULT_EVIDENCE,
+    FAULT_RESULT_SIZE,
 
-    /* Limits. */
+    /* Limits, which keep their kind inside pmap and pcalls. */
     FAULT_TIMEOUT,
+    FAULT_INSPECT_ONLY,
     FAULT_MEMORY,
     FAULT_STEPS,
 } FaultKind;
@@ -47,6 +56,24 @@ typedef enum {
 typedef struct {
     uint32_t line, column;
 } Place;
+
+/* The bits of `line` above these say which source it is in: 0 for the program, 1 for the first component. */
+enum { PLACE_LINE_BITS = 22 };
+
+static inline Place place_in_component(size_t position)
+{
+    return (Place){(uint32_t)(position + 1) << PLACE_LINE_BITS | 1, 1};
+}
+
+static inline uint32_t place_origin(Place place)
+{
+    return place.line >> PLACE_LINE_BITS;
+}
+
+static inline uint32_t place_line(Place place)
+{
+    return place.line % (1 << PLACE_LINE_BITS);
+}
 
 typedef struct {
     FaultKind kind;
@@ -67,6 +94,9 @@ typedef struct {
 
 /* "type_error" and so on. */
 const char *fault_name(FaultKind kind);
+
+/* FAULT_NONE if no kind has that name. */
+FaultKind fault_named(Str name);
 
 /* The hint shows the calls that `lisp->within` accepts, or gives the kind's usual advice. */
 PRINTF_LIKE(3, 4) noreturn void lisp_fail(Lisp *lisp, FaultKind kind, const char *format, ...);

@@ -3,9 +3,9 @@
 
 #include "lib/utf8.h"
 #include "worker/ptc/check/check.h"
+#include "worker/ptc/components/environment.h"
 #include "worker/ptc/data/vector.h"
 #include "worker/ptc/read/reader.h"
-#include "worker/ptc/run/call.h"
 
 #include <sys/mman.h>
 
@@ -38,7 +38,7 @@ void lisp_init(Lisp *lisp, Budget *budget, const LispHooks *hooks)
 }
 
 /* Like the C stack, this has a fixed size, takes memory only as it is used, and is outside the budget. */
-static void make_stack(Lisp *lisp)
+void lisp_make_stack(Lisp *lisp)
 {
     size_t bytes = MIB + min_size(lisp->budget->limit_bytes / 16, 32 * MIB);
     void *room = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -48,15 +48,18 @@ static void make_stack(Lisp *lisp)
     lisp->stack_end = lisp->stack + bytes / sizeof(Term);
 }
 
-Term lisp_evaluate(Lisp *lisp, Str source)
+Term lisp_compile(Lisp *lisp, Str source)
 {
-    if (!lisp->stack) /* Only now is the request's own memory limit known. */
-        make_stack(lisp);
     if (source.len > SOURCE_MAX_BYTES)
         lisp_fail_hinting(lisp, FAULT_PARSE, "pass data in the context, and read it as data/name",
                           "the program is longer than %d bytes", SOURCE_MAX_BYTES);
-    const Form *forms = read_program(lisp, arena_copy(&lisp->arena, source));
-    return lisp_apply(lisp, term_function(lisp, TERM_CLOSURE, check_program(lisp, forms), 0), NULL, 0);
+    for (size_t i = 0; lisp->environment && i < lisp->environment->roster.count; i++)
+        lisp->environment->components[i].is_referenced = false;
+    const Form *forms = read_forms_at(lisp, str_without_bom(arena_copy(&lisp->arena, source)), (Place){1, 1});
+    const Function *program = check_program(lisp, forms, NULL);
+    if (lisp->environment)
+        environment_settle(lisp);
+    return term_function(lisp, TERM_CLOSURE, program, 0);
 }
 
 void lisp_end_turn(Lisp *lisp, Term result)

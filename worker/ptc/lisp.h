@@ -29,6 +29,7 @@ typedef struct {
     void (*on_return)(Lisp *lisp, Term value);
     void (*on_fault)(Lisp *lisp, const Fault *fault);
     Term (*call_tool)(Lisp *lisp, Str name, Term arguments);
+    void (*attach)(Lisp *lisp); /* Attaches components, if there are any. Collects no garbage. */
 } LispHooks;
 
 typedef struct {
@@ -70,14 +71,22 @@ struct Lisp {
     size_t printed_bytes;
     Term comparator; /* Of the innermost sort, which holds it. */
     Bookmark bookmark;
-    struct Regexes *regexes; /* Made by the first use. */
+    struct Regexes *regexes;         /* Made by the first use. */
+    struct Environment *environment; /* See environment_of. */
+    bool has_asked_for_environment;
+    bool assumes_tools;        /* Any tool may be named, since none can be called. */
+    bool refuses_missing_data; /* As in a mission. */
 };
 
 /* Makes `lisp` the budget's `owner`. The caller sets its `on_spent`, which must not return. */
 void lisp_init(Lisp *lisp, Budget *budget, const LispHooks *hooks);
 
-/* Reads and checks all of `source`, then runs it. Each call sees the definitions of earlier ones. */
-Term lisp_evaluate(Lisp *lisp, Str source);
+/* Call it once the budget's limit is final, and before anything is compiled. */
+void lisp_make_stack(Lisp *lisp);
+
+/* Reads and checks all of `source`, into a function to be held or called at once. Each call sees the
+ * definitions of earlier ones. */
+Term lisp_compile(Lisp *lisp, Str source);
 
 /* Makes `result` the value of `*1`, and forgets the calls that a `return` left unfinished. */
 void lisp_end_turn(Lisp *lisp, Term result);

@@ -5,7 +5,8 @@
 #include "worker/ptc/data/print.h"
 #include "worker/ptc/data/tree.h"
 #include "worker/ptc/data/vector.h"
-#include "worker/ptc/session.h"
+#include "worker/ptc/kernel/attach.h"
+#include "worker/ptc/kernel/journal.h"
 
 #include <inttypes.h>
 
@@ -26,13 +27,11 @@ static void add_list(Buf *out, const char *name, const Buf *entries)
     buf_add_char(out, ']');
 }
 
-static void add_withheld(Buf *out, const Host *host)
+static void add_value(Buf *out, const char *name, Value value)
 {
     Error err;
-    if (list_len(host->withheld) == 0)
-        return;
-    buf_add_c(out, ",\"withheld\":");
-    if (!json_write(out, host->withheld, JSON_COMPACT, &err))
+    buf_printf(out, ",\"%s\":", name);
+    if (!json_write(out, value, JSON_COMPACT, &err))
         buf_add_c(out, "null");
 }
 
@@ -47,7 +46,12 @@ static noreturn void finish(Session *session, Buf *out, Outcome outcome, const c
     }
     buf_add_char(out, ']');
     add_list(out, "traces", &session->traces);
-    add_withheld(out, session->host);
+    if (list_len(session->host->withheld))
+        add_value(out, "withheld", session->host->withheld);
+    if (session->host->role == LISP_MISSION) {
+        add_value(out, "returned", value_bool(session->has_returned));
+        add_value(out, "referenced", attach_referenced(session));
+    }
     buf_add_c(out, ",\"beam_telemetry\":{\"evaluator\":\"ainl-supervisor\"}");
     buf_printf(out,
                ",\"beam_metrics\":{\"heap_bytes\":%zu,\"reductions\":%" PRId64
@@ -102,6 +106,19 @@ static const char *add_json(Session *session, Buf *out, Term term)
     return converter.problem;
 }
 
+static void add_place(Session *session, Buf *out, Place place)
+{
+    const Component *component = environment_component_at(session->lisp.environment, place);
+    if (place.line)
+        buf_printf(out, ",\"line\":%u,\"column\":%u", place_line(place), place.column);
+    else
+        buf_add_c(out, ",\"line\":null,\"column\":null");
+    if (component)
+        add_member(out, "component", component->member->id);
+    if (session_is_replaying(session) && place.line)
+        buf_printf(out, ",\"history_index\":%zu", session->turn);
+}
+
 void session_reply_fault(Lisp *lisp, const Fault *fault)
 {
     Session *session = session_of(lisp);
@@ -113,14 +130,12 @@ void session_reply_fault(Lisp *lisp, const Fault *fault)
     }
     lift_limits(lisp->budget);
     add_member(&out, "message", fault->message);
-    if (fault->place.line)
-        buf_printf(&out, ",\"line\":%u,\"column\":%u", fault->place.line, fault->place.column);
-    else
-        buf_add_c(&out, ",\"line\":null,\"column\":null");
-    if (session_is_replaying(session) && fault->place.line)
-        buf_printf(&out, ",\"history_index\":%zu", session->turn);
+    add_place(session, &out, fault->place);
     add_member(&out, "hint", fault->hint);
     buf_add_char(&out, '}');
+    if (session->host->role == LISP_MISSION)
+        add_list(&out, "tool_log", &session->tool_log);
+    journal_stop(session, fault, STR(""), &out);
     finish(session, &out, OUTCOME_INVALID,
            fault->kind == FAULT_TIMEOUT   ? ERR_MAX_TIME
            : fault->kind == FAULT_MEMORY  ? ERR_MAX_MEMORY
@@ -146,6 +161,16 @@ static void add_repl_members(Session *session, Buf *out, Term result)
     add_list(out, "tool_log", &session->tool_log);
 }
 
+/* An exported component is no evaluation's result. */
+static void check_size(Session *session, size_t bytes)
+{
+    int64_t limit = manifest_limit(session->manifest, MANIFEST_RESULT_BYTES);
+    if (session->lisp.environment && session_field(session, "materialize").type == VALUE_NULL &&
+        (int64_t)bytes > limit)
+        lisp_fail(&session->lisp, FAULT_RESULT_SIZE, "the result has %zu bytes, and %s is %" PRId64, bytes,
+                  manifest_limit_name(MANIFEST_RESULT_BYTES), limit);
+}
+
 void session_reply_result(Session *session, Term result)
 {
     Lisp *lisp = &session->lisp;
@@ -153,8 +178,12 @@ void session_reply_result(Session *session, Term result)
     if (session->signature.result)
         result = meet_signature(lisp, session->signature.result, result);
     buf_add_c(&out, "{\"ok\":true,\"result\":");
+    size_t start = out.len;
     const char *problem = add_json(session, &out, result);
-    if (session_is_repl(session))
+    size_t end = out.len;
+    bool is_for_workflow = session->host->role == LISP_MISSION && session->has_returned;
+    check_size(session, end - start);
+    if (session_is_repl(session) && !(problem && is_for_workflow))
         add_repl_members(session, &out, result);
     else if (problem)
         lisp_fail_hinting(lisp, FAULT_TYPE,
@@ -162,5 +191,7 @@ void session_reply_result(Session *session, Term result)
                           "in the result, %s", problem);
     if (out.len + session->traces.len > PAYLOAD_MAX_BYTES - 8 * MIB)
         lisp_fail(lisp, FAULT_MEMORY, "the reply is larger than %zu bytes", PAYLOAD_MAX_BYTES);
+    lift_limits(lisp->budget);
+    journal_stop(session, NULL, str_slice(buf_str(&out), start, end), &out);
     finish(session, &out, OUTCOME_OK, "");
 }

@@ -6,7 +6,11 @@
 #include "policy/firewall.h"
 #include "worker/ptc/convert.h"
 #include "worker/ptc/data/tree.h"
-#include "worker/ptc/session.h"
+#include "worker/ptc/kernel/attach.h"
+#include "worker/ptc/kernel/journal.h"
+#include "worker/ptc/kernel/materialize.h"
+#include "worker/ptc/kernel/object.h"
+#include "worker/ptc/run/call.h"
 
 enum { HISTORY_MAX_TURNS = 1000 };
 
@@ -15,10 +19,41 @@ static const struct {
     char name[16];
     ValueType type;
 } field_types[] = {
-    {"lisp", VALUE_STRING},         {"context", VALUE_MAP}, {"signature", VALUE_STRING},
-    {"subagent_budget", VALUE_INT}, {"repl", VALUE_BOOL},   {"history", VALUE_LIST},
-    {"tool_log", VALUE_LIST},
+    {"lisp", VALUE_STRING},         {"context", VALUE_MAP},  {"signature", VALUE_STRING},
+    {"subagent_budget", VALUE_INT}, {"repl", VALUE_BOOL},    {"history", VALUE_LIST},
+    {"tool_log", VALUE_LIST},       {"manifest", VALUE_MAP}, {"entry", VALUE_BOOL},
+    {"override", VALUE_MAP},        {"check", VALUE_BOOL},   {"mission", VALUE_STRING},
+    {"materialize", VALUE_MAP},
 };
+
+static bool has(const Session *session, const char *field)
+{
+    return session_field(session, field).type != VALUE_NULL;
+}
+
+static bool asks_for_components(const Session *session)
+{
+    return has(session, "manifest") || has(session, "override") || has(session, "mission") ||
+           part_is_true(session->fields, "entry") || part_is_true(session->fields, "check");
+}
+
+static void check_combination(Session *session)
+{
+    Lisp *lisp = &session->lisp;
+    LispRole role = session->host->role;
+    if (has(session, "lisp") && part_is_true(session->fields, "entry"))
+        lisp_fail(lisp, FAULT_REQUEST, "send either 'lisp' or 'entry'");
+    if (!has(session, "lisp") && !has(session, "manifest") && !has(session, "materialize") &&
+        !part_is_true(session->fields, "entry"))
+        lisp_fail(lisp, FAULT_REQUEST, "the request must be a JSON object with 'lisp'");
+    if ((has(session, "materialize") && role != LISP_INSPECT) ||
+        (has(session, "mission") && role != LISP_INSPECT && role != LISP_MISSION))
+        lisp_fail(lisp, FAULT_REQUEST, "'mission' and 'materialize' are for POST /ptc/inspect");
+    if (role == LISP_INSPECT &&
+        (has(session, "context") || (has(session, "materialize") && has(session, "override"))))
+        lisp_fail(lisp, FAULT_REQUEST,
+                  "an inspect-only request takes no context, and materializes no override");
+}
 
 static void check_fields(Session *session)
 {
@@ -29,8 +64,7 @@ static void check_fields(Session *session)
             lisp_fail(lisp, FAULT_REQUEST, "'%s' must be of type %s, not %s", field_types[i].name,
                       value_type_name((Value){.type = field_types[i].type}), value_type_name(given));
     }
-    if (session_field(session, "lisp").type == VALUE_NULL)
-        lisp_fail(lisp, FAULT_REQUEST, "the request must be a JSON object with 'lisp'");
+    check_combination(session);
     Value history = session_field(session, "history");
     for (size_t i = 0; i < list_len(history); i++)
         if (list_at(history, i).type != VALUE_STRING || i == HISTORY_MAX_TURNS)
@@ -79,25 +113,40 @@ static void read_signature(Session *session)
                           "a signature looks like {total :float, names [:string]}", "%s", err.message);
 }
 
+Term session_import_data(Session *session, Value data)
+{
+    if (data.type == VALUE_NULL)
+        return term_of(TERM_MAP);
+    firewall_filter(&(Firewall){.heap = &session->host->heap}, &data, "context");
+    return convert_in(&session->lisp, data);
+}
+
 static void load_context(Session *session)
 {
-    Heap *heap = &session->host->heap;
-    Value context = session_field(session, "context");
-    if (context.type == VALUE_NULL)
+    if (!has(session, "context"))
         return;
-    firewall_filter(&(Firewall){.heap = heap}, &context, "context");
-    session->lisp.roots.context = convert_in(&session->lisp, context);
-    map_set_c(heap, session->fields, "context", value_null());
+    session->lisp.roots.context = session_import_data(session, session_field(session, "context"));
+    map_set_c(&session->host->heap, session->fields, "context", value_null());
     session_sweep(session);
 }
 
-static void load_tools(Session *session)
+void session_grant_tools(Session *session, Value names)
 {
     Lisp *lisp = &session->lisp;
-    for (size_t i = 0; i < list_len(session->host->tools); i++) {
-        Term name = convert_in(lisp, list_at(session->host->tools, i));
+    lisp->roots.tools = term_of(TERM_MAP);
+    for (size_t i = 0; i < list_len(names); i++) {
+        Term name = convert_in(lisp, list_at(names, i));
         tree_add(lisp, &lisp->roots.tools, name, term_as(TERM_TOOL, name));
     }
+}
+
+/* Otherwise they are attached when a program first names one, which most never do. */
+static void load_components(Session *session)
+{
+    if (!environment_of(&session->lisp))
+        lisp_fail(&session->lisp, FAULT_MANIFEST, "no manifest was sent, and none is installed");
+    if (!has(session, "lisp"))
+        map_set_c(&session->host->heap, session->fields, "lisp", attach_entry_program(session));
 }
 
 /* Replies after the request's own program, and returns after one from the history. */
@@ -118,20 +167,27 @@ static noreturn void run_turns(Session *session)
         Value source = session_is_replaying(session)
                            ? list_at(session_field(session, "history"), session->turn)
                            : session_field(session, "lisp");
-        end_turn(session, lisp_evaluate(&session->lisp, term_str(convert_in(&session->lisp, source))));
+        Term program = lisp_compile(&session->lisp, term_str(convert_in(&session->lisp, source)));
+        if (!session_is_replaying(session)) {
+            journal_program(session);
+            journal_flush(session);
+        }
+        end_turn(session, lisp_apply(&session->lisp, program, NULL, 0));
     }
 }
 
 /* The C frames of the calls that `return` leaves are never gone back to; later turns run on top of them. */
 static noreturn void on_return(Lisp *lisp, Term value)
 {
+    session_refuse_in_constant(session_of(lisp), "return");
+    session_of(lisp)->has_returned = !session_is_replaying(session_of(lisp));
     end_turn(session_of(lisp), value);
     run_turns(session_of(lisp));
 }
 
 void ptc_serve(Host *host, Buf *body)
 {
-    static const LispHooks hooks = {on_return, session_reply_fault, session_call_tool};
+    static const LispHooks hooks = {on_return, session_reply_fault, session_call_tool, attach_environment};
     Session session = {.host = host,
                        .traces.budget = &host->budget,
                        .tool_log.budget = &host->budget,
@@ -139,8 +195,14 @@ void ptc_serve(Host *host, Buf *body)
     lisp_init(&session.lisp, &host->budget, &hooks);
     host->budget.on_spent = session_reply_spent;
     read_request(&session, body);
+    lisp_make_stack(&session.lisp);
+    session.lisp.assumes_tools = host->role == LISP_INSPECT;
     read_signature(&session);
     load_context(&session);
-    load_tools(&session);
+    session_grant_tools(&session, host->tools);
+    if (has(&session, "materialize"))
+        session_reply_result(&session, materialize(&session));
+    if (asks_for_components(&session))
+        load_components(&session);
     run_turns(&session);
 }

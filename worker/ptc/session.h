@@ -5,6 +5,16 @@
 #include "worker/ptc/lisp.h"
 #include "worker/signature.h"
 
+/* See kernel/journal.h. */
+typedef struct {
+    const struct Environment *environment; /* NULL unless it is open. */
+    Value unsent, conversation;            /* Roots. */
+    size_t unsent_bytes;
+    int64_t exchanges, turns;
+    bool has_program, is_stopped;
+    Error failure; /* Why the record is incomplete, if its code is set. */
+} Journal;
+
 typedef struct {
     Lisp lisp; /* First, so that a hook can find the session. */
     Host *host;
@@ -14,6 +24,13 @@ typedef struct {
     size_t replayed;      /* Entries of `tool_log` that have been used. */
     Buf traces, tool_log; /* JSON values between commas. */
     int64_t started_us;
+    bool has_returned; /* The request's program ended with `return`. */
+    bool is_calling;   /* A limit that ends the run now leaves the broker's socket in mid-message. */
+
+    Value manifest, mission_turns; /* Roots. Null without components. */
+    struct Mission *missions;      /* Those that have been entered. */
+    int64_t evaluations;
+    Journal journal;
 } Session;
 
 static inline Session *session_of(Lisp *lisp)
@@ -35,6 +52,29 @@ static inline bool session_is_replaying(const Session *session)
 {
     return session->turn < list_len(session_field(session, "history"));
 }
+
+/* The kind of a failure to reach something: `usual`, unless nothing can be reached. */
+static inline FaultKind session_refusal(const Session *session, FaultKind usual)
+{
+    return session->host->role == LISP_INSPECT ? FAULT_INSPECT_ONLY : usual;
+}
+
+/* A map for `data/x`, without its private keys. Null gives an empty one (serve.c). */
+Term session_import_data(Session *session, Value data);
+void session_grant_tools(Session *session, Value names);
+
+/* One of broker/lisp.c's verbs. Fails as host_call does (tools.c). */
+MUST_USE bool session_call(Session *session, const char *adapter, const char *verb, Value args, Value *result,
+                           Error *err);
+
+/* The same for a program, so it is logged and replayed. Gives {"value": …} or {"error": text}. */
+Value session_ask(Session *session, const char *adapter, const char *verb, Value args);
+
+/* Adds JSON to a list of such values between commas. */
+void session_add_entry(Buf *list, Str entry);
+
+/* Fails inside a component's def, which may only compute. */
+void session_refuse_in_constant(Session *session, const char *what);
 
 /* Frees the JSON values that are no longer needed (tools.c). */
 void session_sweep(Session *session);

@@ -7,6 +7,7 @@ CREATE TABLE usage (
     tenant TEXT PRIMARY KEY,
     bytes BIGINT NOT NULL DEFAULT 0,
     folder_bytes BIGINT NOT NULL DEFAULT 0,
+    inspection_bytes BIGINT NOT NULL DEFAULT 0, -- A part of `bytes`.
     unfinished_jobs BIGINT NOT NULL DEFAULT 0,
     jobs_added BIGINT NOT NULL DEFAULT 0,
     runs BIGINT NOT NULL DEFAULT 0,
@@ -132,3 +133,27 @@ CREATE TABLE schedules (
     UNIQUE (tenant, workflow, cron, overlay)
 );
 CREATE INDEX schedules_by_time ON schedules (tenant, next_ms);
+
+CREATE TABLE inspected_runs (
+    position INTEGER PRIMARY KEY,
+    tenant TEXT NOT NULL,
+    id TEXT NOT NULL,
+    started_ms BIGINT NOT NULL,
+    expires_ms BIGINT NOT NULL,
+    level BIGINT NOT NULL, -- 1 for its trace alone, 2 for its private collections too.
+    outcome TEXT NOT NULL, -- Empty until its end has been recorded.
+    bytes BIGINT NOT NULL, -- With its items.
+    items BIGINT NOT NULL,
+    UNIQUE (tenant, id)
+);
+CREATE INDEX inspected_runs_by_expiry ON inspected_runs (tenant, expires_ms);
+
+CREATE TABLE inspected_items (
+    run BIGINT NOT NULL,
+    collection TEXT NOT NULL,
+    number BIGINT NOT NULL,
+    id TEXT NOT NULL,
+    bytes BIGINT NOT NULL, -- Of `item` alone.
+    item TEXT NOT NULL,    -- JSON.
+    PRIMARY KEY (run, collection, number)
+);

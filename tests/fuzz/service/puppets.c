@@ -69,7 +69,7 @@ static bool on_run(void *line, Message *message)
     Value request;
     Error err;
     Str text = str_slice(message->body, 0, message->body.len - (size_t)head->context_bytes);
-    REQUIRE(head->kind != REQUEST_PTC ||
+    REQUIRE(head->role != LISP_PROGRAM ||
             (json_read(&scratch.heap, text, &request, &err) && !has_private_key(request)));
     return true;
 }

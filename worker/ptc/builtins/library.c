@@ -13,8 +13,15 @@ static const Builtin *const tables[] = {
     map_builtins,       set_builtins,           walk_builtins,        function_builtins,
     string_builtins,    search_builtins,        parse_builtins,       format_builtins,
     describe_builtins,  introspection_builtins, java_number_builtins, java_string_builtins,
-    java_time_builtins,
+    java_time_builtins, kernel_builtins,
 };
+
+bool library_has(const Builtin *table, const Builtin *builtin)
+{
+    while (table->run && table != builtin)
+        table++;
+    return table == builtin;
+}
 
 const Builtin *library_find(Str name)
 {

@@ -10,7 +10,10 @@ extern const Builtin number_builtins[], predicate_builtins[], build_builtins[], 
     transform_builtins[], partition_builtins[], sort_builtins[], aggregate_builtins[], map_builtins[],
     set_builtins[], walk_builtins[], function_builtins[], string_builtins[], search_builtins[],
     parse_builtins[], format_builtins[], describe_builtins[], introspection_builtins[],
-    java_number_builtins[], java_string_builtins[], java_time_builtins[];
+    java_number_builtins[], java_string_builtins[], java_time_builtins[], kernel_builtins[];
+
+/* Whether it is one of the table's rows. */
+bool library_has(const Builtin *table, const Builtin *builtin);
 
 /* NULL if there is none. */
 const Builtin *library_find(Str name);
@@ -95,6 +98,12 @@ BuiltinRun builtin_map;
 
 /* A string of the buffer's bytes, which it frees. */
 Term string_from(Lisp *lisp, Buf *text);
+
+/* Adds a keyword's entry to a map that is being built. */
+static inline void record_put(Lisp *lisp, Term *map, const char *key, Term value)
+{
+    tree_add(lisp, map, term_keyword(lisp, key), value);
+}
 
 static inline Term nil_if_empty(Term collection)
 {

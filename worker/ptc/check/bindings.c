@@ -143,6 +143,8 @@ static Node check_defined_value(const Syntax *syntax)
 static Node check_def(const Syntax *syntax)
 {
     Checker *checker = syntax->checker;
+    if (checker->compiled)
+        syntax_refuse(syntax, "a component defines names only at its top level");
     if (!form_is_plain_name(syntax->args))
         syntax_refuse(syntax, "`%.*s` is not a name that can be defined", STR_ARG(syntax->args->text));
     uint32_t slot = name_define(checker, syntax->args->text);

@@ -189,10 +189,10 @@ Node check_body(Checker *checker, const Form *forms, size_t count, const Target 
     return node_around(run_do, forms->place, items, count);
 }
 
-const Function *check_program(Lisp *lisp, const Form *forms)
+const Function *check_program(Lisp *lisp, const Form *forms, struct Compiled *constant)
 {
     Scope scope = {.next_slot = 1, .frame_slots = 1};
-    Checker checker = {.lisp = lisp, .scope = &scope};
+    Checker checker = {.lisp = lisp, .scope = &scope, .compiled = constant};
     Function *program = arena_alloc(&lisp->arena, 1, sizeof *program);
     Node *body = nodes_new(&checker, 1);
     *body = check_body(&checker, forms->items, forms->count, NULL);

@@ -22,6 +22,7 @@ typedef struct {
     Scope *scope;
     const Local *locals;
     int depth;
+    struct Compiled *compiled; /* The component's definition in hand; NULL in a program. */
 } Checker;
 
 /* The loop or function that `recur` would repeat. A form that is not in tail position is given NULL. */
@@ -95,6 +96,12 @@ bool name_is_defined(Checker *checker, Str name);
 
 /* The slot of the definition. Later forms may use its name. */
 uint32_t name_define(Checker *checker, Str name);
+
+/* Components (exports.c). False if the symbol names no definition. Only a component's own hides a builtin. */
+MUST_USE bool export_check(Checker *checker, const Form *symbol, bool is_builtin, Node *node);
+
+/* Notes that the definition in hand, if there is one, names that capability. */
+void export_reaches(Checker *checker, const char *prefix, Str name);
 
 /* Patterns (patterns.c). These declare the names that they bind. */
 Pattern check_pattern(Checker *checker, const Form *form, uint32_t slot);

@@ -5,6 +5,7 @@
 #include "worker/ptc/builtins/library.h"
 #include "worker/ptc/check/checker.h"
 #include "worker/ptc/check/suggest.h"
+#include "worker/ptc/components/environment.h"
 
 static int64_t entry_of(Lisp *lisp, Term name)
 {
@@ -27,7 +28,8 @@ uint32_t name_define(Checker *checker, Str name)
 
 bool name_is_defined(Checker *checker, Str name)
 {
-    return checker->lisp->roots.names.len && entry_of(checker->lisp, term_string(checker->lisp, name)) % 2;
+    return !checker->compiled && checker->lisp->roots.names.len &&
+           entry_of(checker->lisp, term_string(checker->lisp, name)) % 2;
 }
 
 static Node check_data(Checker *checker, Str key)
@@ -41,6 +43,9 @@ static Node check_tool(Checker *checker, Str name)
 {
     Lisp *lisp = checker->lisp;
     const Pair *tool = tree_find_flexibly(lisp, lisp->roots.tools, term_string(lisp, name));
+    export_reaches(checker, "tool/", tool ? term_str(tool->value) : name);
+    if (!tool && (lisp->assumes_tools || (checker->compiled && checker->compiled->is_unreached)))
+        return node_constant(checker, term_text(lisp, TERM_TOOL, name));
     if (!tool)
         lisp_fail_hinting(lisp, FAULT_UNKNOWN_TOOL, suggest_tools(lisp), "there is no tool `%.*s`",
                           STR_ARG(name));
@@ -74,6 +79,17 @@ static Node check_global(Checker *checker, const Form *symbol, Term before)
                   .name = name};
 }
 
+/* A builtin that can look at the components has them attached now, so that none arrives in mid-run. */
+static Node check_builtin(Checker *checker, Term builtin)
+{
+    if (builtin.type == TERM_BUILTIN && library_has(kernel_builtins, builtin.builtin))
+        export_reaches(checker, "", str_from(builtin.builtin->usage.name));
+    if (builtin.type == TERM_BUILTIN && (library_has(kernel_builtins, builtin.builtin) ||
+                                         library_has(introspection_builtins, builtin.builtin)))
+        environment_of(checker->lisp);
+    return node_constant(checker, builtin);
+}
+
 Node check_symbol(Checker *checker, const Form *symbol, bool may_be_unknown)
 {
     Str name = symbol->text;
@@ -87,11 +103,15 @@ Node check_symbol(Checker *checker, const Form *symbol, bool may_be_unknown)
     if (name.len == 2 && name.ptr[0] == '*' && name.ptr[1] >= '1' && name.ptr[1] < '1' + HISTORY_COUNT)
         return (Node){.run = run_history, .slot = (uint32_t)(name.ptr[1] - '1')};
     Term builtin = library_value(checker->lisp, name);
+    Node node;
+    if (export_check(checker, symbol, builtin.type != TERM_VACANT, &node))
+        return node;
     if (builtin.type == TERM_VACANT && may_be_unknown && form_is_plain_name(symbol))
-        return check_global(checker, symbol, term_nil());
+        return checker->compiled ? node_constant(checker, term_nil())
+                                 : check_global(checker, symbol, term_nil());
     if (name_is_defined(checker, name))
         return check_global(checker, symbol, builtin);
     if (builtin.type == TERM_VACANT)
         refuse(checker, name);
-    return node_constant(checker, builtin);
+    return check_builtin(checker, builtin);
 }

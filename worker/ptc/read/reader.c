@@ -116,7 +116,7 @@ static noreturn void refuse_ending(Reader *reader, Place opened, int closer)
                           "this `%c` closes nothing", peek(reader));
     if (peek(reader) != END)
         lisp_fail(lisp, FAULT_PARSE, "expected `%c` for the bracket at line %u, column %u, but found `%c`",
-                  closer, opened.line, opened.column, peek(reader));
+                  closer, place_line(opened), opened.column, peek(reader));
     lisp->at = opened;
     lisp_fail_hinting(lisp, FAULT_PARSE, "add the missing closing brackets",
                       "the bracket here is never closed by `%c`", closer);
@@ -229,10 +229,9 @@ static Form read_form(Reader *reader)
     return form;
 }
 
-const Form *read_program(Lisp *lisp, Str source)
+const Form *read_forms_at(Lisp *lisp, Str source, Place start)
 {
-    Reader reader = {
-        .lisp = lisp, .rest = str_without_bom(source), .place = {1, 1}, .open.budget = lisp->budget};
+    Reader reader = {.lisp = lisp, .rest = source, .place = start, .open.budget = lisp->budget};
     Form *program = arena_alloc(&lisp->arena, 1, sizeof *program);
     lisp->within = NULL;
     *program = read_items(&reader, FORM_LIST, END);

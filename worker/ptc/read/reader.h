@@ -22,8 +22,8 @@ typedef struct Form {
     size_t count;
 } Form;
 
-/* A list of the program's forms. `source` is valid UTF-8 that outlives them. Fails with FAULT_PARSE. */
-const Form *read_program(Lisp *lisp, Str source);
+/* A list of the forms. `source` is valid UTF-8 that outlives them. Fails with FAULT_PARSE. */
+const Form *read_forms_at(Lisp *lisp, Str source, Place start);
 
 static inline bool form_is_symbol(const Form *form, const char *name)
 {

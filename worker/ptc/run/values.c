@@ -53,6 +53,11 @@ Term run_data(Lisp *lisp, const Node *node, Term *frame)
 {
     (void)frame;
     const Pair *found = tree_find_flexibly(lisp, lisp->roots.context, node->value);
+    if (!found && lisp->refuses_missing_data) {
+        lisp_blame(lisp, node->place);
+        lisp_fail_hinting(lisp, FAULT_UNBOUND, "a mission has only the data that its manifest gives it",
+                          "there is no data/%.*s", STR_ARG(term_str(node->value)));
+    }
     return found ? found->value : term_nil();
 }
 

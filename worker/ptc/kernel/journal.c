@@ -1,0 +1,389 @@
+/* Tracing and recording a run. Runs in the worker. The broker decides whether any of it is stored. */
+#include "worker/ptc/kernel/journal.h"
+
+#include "lib/json.h"
+#include "worker/ptc/data/vector.h"
+#include "worker/ptc/kernel/attach.h"
+#include "worker/ptc/kernel/object.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#define ITEM_MAX_BYTES (6 * MIB) /* Twice this, escaped, still fits in a call with the rest of its batch. */
+#define BATCH_BYTES MIB
+
+static bool is_writing(const Session *session)
+{
+    return session->journal.environment && !session_is_replaying(session);
+}
+
+static bool keeps(const Session *session, Collection collection)
+{
+    return inspection_covers(session->host->inspection, collection) && !session->journal.failure.code;
+}
+
+/* After one failure nothing more is sent, so a record with a gap never gets its end. */
+static void send(Session *session, const char *outcome)
+{
+    Journal *journal = &session->journal;
+    Value unused;
+    Error err;
+    if (keeps(session, COLLECTION_ACTIVITY) && list_len(journal->unsent) &&
+        !session_call(session, "ptc_runner", "RECORD",
+                      LIST(session, word_of(session, outcome), journal->unsent), &unused, &err))
+        journal->failure = err;
+    journal->unsent = value_list(&session->host->heap, 0);
+    journal->unsent_bytes = 0;
+}
+
+void journal_flush(Session *session)
+{
+    if (is_writing(session))
+        send(session, "");
+}
+
+static void keep(Session *session, Collection collection, Value id, Value item)
+{
+    Journal *journal = &session->journal;
+    AUTO_BUF Buf json = {.budget = &session->host->budget};
+    Error err;
+    if (!keeps(session, collection))
+        return;
+    if (journal->unsent_bytes > BATCH_BYTES || list_len(journal->unsent) == INSPECTION_BATCH_MAX)
+        send(session, "");
+    bool fits = json_write_at_most(&json, item, JSON_EMBEDDED | JSON_LOSSY, ITEM_MAX_BYTES, &err) &&
+                json.len <= ITEM_MAX_BYTES;
+    Value text = text_of(session, fits ? buf_str(&json) : STR("{\"too_large\":true}"));
+    journal->unsent = list_append(&session->host->heap, journal->unsent,
+                                  LIST(session, word_of(session, collection_names[collection]), id, text));
+    journal->unsent_bytes += text.len;
+}
+
+static void announce(Session *session, Value id, Value event)
+{
+    AUTO_BUF Buf json = {.budget = &session->host->budget};
+    Error err;
+    if (json_write(&json, event, JSON_COMPACT, &err))
+        session_add_entry(&session->traces, buf_str(&json));
+    keep(session, COLLECTION_ACTIVITY, id, event);
+}
+
+static Value numbered(Session *session, const char *noun, int64_t number)
+{
+    char id[64];
+    snprintf(id, sizeof id, "%s-%" PRId64, noun, number);
+    return word_of(session, id);
+}
+
+static Value hash_of(Session *session, Str text)
+{
+    return word_of(session, sha256_of(text, STR("")).hex);
+}
+
+static Value kind_of(Session *session, const Environment *environment)
+{
+    return word_of(session, environment->mission.len ? "mission" : "workflow");
+}
+
+static Value mission_of(Session *session, const Environment *environment)
+{
+    return environment->mission.len ? text_of(session, environment->mission) : value_null();
+}
+
+static Value prelude_id(Session *session, const Environment *environment, size_t position)
+{
+    char id[INSPECTION_ID_MAX_BYTES];
+    snprintf(id, sizeof id, "%s%.*s/%.*s", environment->mission.len ? "mission:" : "workflow",
+             STR_ARG(environment->mission), STR_ARG(environment->roster.at[position].id));
+    return word_of(session, id);
+}
+
+/* `read` is what analysis/read takes. */
+static void relate(Session *session, Value item, const char *type, Collection collection, Value id)
+{
+    Value read = OBJECT(session, {"collection", word_of(session, collection_names[collection])}, {"id", id});
+    part_append(session, item, "relationships",
+                OBJECT(session, {"type", word_of(session, type)}, {"read", read}));
+}
+
+static Value source_item(Session *session, Value id, const Environment *environment, Value source, Value hash)
+{
+    return OBJECT(session, {"id", id}, {"environment", kind_of(session, environment)},
+                  {"mission", mission_of(session, environment)}, {"source", source}, {"source_hash", hash},
+                  {"source_bytes", value_int(source.len)},
+                  {"relationships", value_list(&session->host->heap, 0)});
+}
+
+static void keep_prelude(Session *session, const Environment *environment, size_t position)
+{
+    const Component *component = &environment->components[position];
+    Value id = prelude_id(session, environment, position);
+    Value item = source_item(session, id, environment, text_of(session, component->source),
+                             word_of(session, component->hash.hex));
+    map_set_c(&session->host->heap, item, "component_id", text_of(session, component->member->id));
+    for (size_t i = 0; i < position; i++)
+        if (component->member->depends_on[i])
+            relate(session, item, "dependency_prelude_source", COLLECTION_PRELUDE_SOURCES,
+                   prelude_id(session, environment, i));
+    keep(session, COLLECTION_PRELUDE_SOURCES, id, item);
+}
+
+/* Its id, hash and the positions of its dependencies. */
+static Value project(Session *session, const Environment *environment, size_t position)
+{
+    Component *component = &environment->components[position];
+    Value projection = OBJECT(session, {"id", text_of(session, component->member->id)},
+                              {"source_hash", text_of(session, component_hash(&session->lisp, component))},
+                              {"dependencies", value_list(&session->host->heap, 0)});
+    for (size_t i = 0; i < position; i++)
+        if (component->member->depends_on[i])
+            part_append(session, projection, "dependencies", value_int((int64_t)i));
+    return projection;
+}
+
+static void add_environment(Session *session, const Environment *environment)
+{
+    Value components = value_list(&session->host->heap, environment->roster.count);
+    AUTO_BUF Buf bundle = {.budget = &session->host->budget};
+    Error err;
+    for (size_t i = 0; i < environment->roster.count; i++) {
+        components = list_append(&session->host->heap, components, project(session, environment, i));
+        if (keeps(session, COLLECTION_PRELUDE_SOURCES))
+            keep_prelude(session, environment, i);
+    }
+    if (json_write(&bundle, components, JSON_COMPACT, &err))
+        announce(session, word_of(session, ""),
+                 OBJECT(session, {"event", word_of(session, "components-attached")},
+                        {"environment", kind_of(session, environment)},
+                        {"mission", mission_of(session, environment)},
+                        {"bundle_hash", hash_of(session, buf_str(&bundle))}, {"components", components}));
+}
+
+void journal_environment(Session *session, Environment *environment)
+{
+    if (session->journal.environment)
+        add_environment(session, environment);
+}
+
+/* Each of these has been verified, so none is free text. */
+static Value override_identity(Session *session)
+{
+    Value override = session_field(session, "override");
+    Value mission = part_of(part_of(override, "target"), "mission");
+    if (override.type == VALUE_NULL)
+        return override;
+    return OBJECT(session, {"mission", value_str(mission).len ? mission : value_null()},
+                  {"component_id", part_of(override, "component_id")},
+                  {"base_source_hash", part_of(override, "base_source_hash")},
+                  {"source_hash", part_of(override, "source_hash")});
+}
+
+void journal_start(Session *session, Environment *environment)
+{
+    if (session->host->role != LISP_PROGRAM)
+        return;
+    session->journal.environment = environment;
+    session->journal.unsent = value_list(&session->host->heap, 0);
+    announce(session, word_of(session, ""),
+             OBJECT(session, {"event", word_of(session, "run-started")},
+                    {"run_id", word_of(session, session->host->trace_id)},
+                    {"override", override_identity(session)}));
+    add_environment(session, environment);
+}
+
+/* A turn is a model's answer, and the program that came of it, if one did. */
+static void end_turn(Session *session, Value evaluation)
+{
+    Journal *journal = &session->journal;
+    if (journal->turns == journal->exchanges)
+        return;
+    Value id = numbered(session, "turn", journal->turns = journal->exchanges);
+    Value item = OBJECT(session, {"id", id});
+    relate(session, item, "model_exchange", COLLECTION_MODEL_EXCHANGES,
+           numbered(session, "exchange", journal->turns));
+    if (evaluation.type != VALUE_NULL)
+        relate(session, item, "generated_source", COLLECTION_GENERATED_SOURCES, evaluation);
+    keep(session, COLLECTION_TURNS, id, item);
+}
+
+static void add_program(Session *session, const Evaluation *evaluation)
+{
+    const Environment *environment = evaluation->environment;
+    Value id = numbered(session, "evaluation", evaluation->number);
+    Value hash = hash_of(session, value_str(evaluation->source));
+    Value item = source_item(session, id, environment, evaluation->source, hash);
+    announce(session, id,
+             OBJECT(session, {"event", word_of(session, "evaluation-started")}, {"evaluation_id", id},
+                    {"environment", kind_of(session, environment)},
+                    {"mission", mission_of(session, environment)}, {"source_hash", hash},
+                    {"source_bytes", value_int(evaluation->source.len)}));
+    for (size_t i = 0; i < environment->roster.count; i++)
+        if (list_has_text(evaluation->referenced, environment->roster.at[i].id))
+            relate(session, item, "referenced_prelude_source", COLLECTION_PRELUDE_SOURCES,
+                   prelude_id(session, environment, i));
+    if (session->journal.turns < session->journal.exchanges)
+        relate(session, item, "producing_turn", COLLECTION_TURNS,
+               numbered(session, "turn", session->journal.exchanges));
+    relate(session, item, "capability_calls", COLLECTION_CAPABILITY_CALLS, id);
+    relate(session, item, "execution_prints", COLLECTION_EXECUTION_PRINTS, id);
+    relate(session, item, "execution_errors", COLLECTION_EXECUTION_ERRORS, id);
+    keep(session, COLLECTION_GENERATED_SOURCES, id, item);
+    end_turn(session, id);
+}
+
+void journal_evaluation_started(Session *session, const Evaluation *evaluation)
+{
+    if (is_writing(session))
+        add_program(session, evaluation);
+}
+
+void journal_program(Session *session)
+{
+    if (!session->journal.environment || session->journal.has_program)
+        return;
+    session->journal.has_program = true;
+    add_program(session, &(Evaluation){.environment = session->journal.environment,
+                                       .source = text_of(session, value_str(session_field(session, "lisp"))),
+                                       .referenced = attach_referenced(session)});
+}
+
+static void keep_about(Session *session, Collection collection, Value id, Value item)
+{
+    map_set_c(&session->host->heap, item, "id", id);
+    relate(session, item, "generated_source", COLLECTION_GENERATED_SOURCES, id);
+    keep(session, collection, id, item);
+}
+
+static void add_outcome(Session *session, const Evaluation *evaluation)
+{
+    Value id = numbered(session, "evaluation", evaluation->number);
+    if (list_len(evaluation->prints))
+        keep_about(session, COLLECTION_EXECUTION_PRINTS, id, OBJECT(session, {"prints", evaluation->prints}));
+    if (evaluation->kind)
+        keep_about(session, COLLECTION_EXECUTION_ERRORS, id, OBJECT(session, {"error", evaluation->error}));
+    announce(session, id,
+             OBJECT(session, {"event", word_of(session, "evaluation-stopped")}, {"evaluation_id", id},
+                    {"outcome", word_of(session, evaluation->outcome)},
+                    {"kind", evaluation->kind ? word_of(session, evaluation->kind) : value_null()}));
+}
+
+void journal_evaluation_stopped(Session *session, const Evaluation *evaluation)
+{
+    if (is_writing(session))
+        add_outcome(session, evaluation);
+}
+
+static Value outcome_of(Session *session, Value answer)
+{
+    return word_of(session, map_find(answer, STR("error")) ? "error" : "ok");
+}
+
+void journal_tool_call(Session *session, int64_t evaluation, Str tool, Value arguments, Value answer,
+                       Value duration_ms)
+{
+    if (!is_writing(session))
+        return;
+    Value id = numbered(session, "evaluation", evaluation);
+    Value name = text_of(session, tool);
+    announce(session, id,
+             OBJECT(session, {"event", word_of(session, "tool_call")}, {"evaluation_id", id}, {"tool", name},
+                    {"outcome", outcome_of(session, answer)}, {"duration_ms", duration_ms}));
+    keep_about(session, COLLECTION_CAPABILITY_CALLS, id,
+               OBJECT(session, {"tool", name}, {"arguments", arguments}, {"result", part_of(answer, "value")},
+                      {"error", part_of(answer, "error")}));
+}
+
+static bool same_message(Value a, Value b)
+{
+    return str_equal(value_str(part_of(a, "role")), value_str(part_of(b, "role"))) &&
+           str_equal(value_str(part_of(a, "content")), value_str(part_of(b, "content")));
+}
+
+/* Each request repeats the conversation so far, which is kept only once. */
+static size_t count_repeated(Value conversation, Value messages)
+{
+    for (size_t i = 0; i < list_len(conversation); i++)
+        if (!same_message(list_at(conversation, i), list_at(messages, i)))
+            return 0;
+    return list_len(conversation);
+}
+
+void journal_model_exchange(Session *session, Value messages, Value answer, Value duration_ms)
+{
+    Journal *journal = &session->journal;
+    Heap *heap = &session->host->heap;
+    if (!is_writing(session))
+        return;
+    end_turn(session, value_null());
+    Value id = numbered(session, "exchange", ++journal->exchanges);
+    Value reply = part_of(answer, "value");
+    size_t repeated = count_repeated(journal->conversation, messages);
+    Value item =
+        OBJECT(session, {"id", id}, {"earlier_messages", value_int((int64_t)repeated)},
+               {"messages", value_list(heap, 0)}, {"response", reply}, {"error", part_of(answer, "error")});
+    for (size_t i = repeated; i < list_len(messages); i++)
+        part_append(session, item, "messages", list_at(messages, i));
+    if (repeated)
+        relate(session, item, "previous_exchange", COLLECTION_MODEL_EXCHANGES,
+               numbered(session, "exchange", journal->exchanges - 1));
+    relate(session, item, "turn", COLLECTION_TURNS, numbered(session, "turn", journal->exchanges));
+    keep(session, COLLECTION_MODEL_EXCHANGES, id, item);
+    announce(session, id,
+             OBJECT(session, {"event", word_of(session, "model_call")}, {"exchange_id", id},
+                    {"outcome", outcome_of(session, answer)}, {"duration_ms", duration_ms}));
+    journal->conversation = list_append(
+        heap, messages,
+        OBJECT(session, {"role", word_of(session, "assistant")}, {"content", part_of(reply, "content")}));
+}
+
+static Evaluation own_outcome(Session *session, const Fault *fault)
+{
+    Heap *heap = &session->host->heap;
+    Term prints = session->lisp.roots.prints;
+    Evaluation evaluation = {.outcome = fault ? "failed" : "returned",
+                             .prints = value_list(heap, prints.len)};
+    for (size_t i = 0; i < prints.len; i++) /* The converter could overflow the stack again. */
+        evaluation.prints =
+            list_append(heap, evaluation.prints, text_of(session, term_str(vector_at(prints, i))));
+    if (fault) {
+        evaluation.kind = fault_name(fault->kind);
+        evaluation.error = OBJECT(session, {"kind", word_of(session, evaluation.kind)},
+                                  {"message", text_of(session, fault->message)});
+    }
+    return evaluation;
+}
+
+static void keep_result(Session *session, Str json)
+{
+    Value result;
+    Error err;
+    if (keeps(session, COLLECTION_RUN_RESULT) && json_read(&session->host->heap, json, &result, &err))
+        keep_about(session, COLLECTION_RUN_RESULT, numbered(session, "evaluation", 0),
+                   OBJECT(session, {"result", result}));
+}
+
+void journal_stop(Session *session, const Fault *fault, Str result, Buf *reply)
+{
+    Journal *journal = &session->journal;
+    if (!journal->environment || journal->is_stopped)
+        return;
+    journal->is_stopped = true;
+    Evaluation evaluation = own_outcome(session, fault);
+    Value outcome = word_of(session, fault ? evaluation.kind : "ok");
+    Value result_hash = fault ? value_null() : hash_of(session, result);
+    journal_program(session);
+    end_turn(session, value_null());
+    add_outcome(session, &evaluation);
+    if (!fault)
+        keep_result(session, result);
+    announce(session, word_of(session, ""),
+             OBJECT(session, {"event", word_of(session, "run-stopped")}, {"outcome", outcome},
+                    {"result_hash", result_hash}));
+    send(session, fault ? evaluation.kind : "ok");
+    buf_printf(reply, ",\"run_id\":\"%s\",\"recorded\":%s", session->host->trace_id,
+               keeps(session, COLLECTION_ACTIVITY) ? "true" : "false");
+    if (journal->failure.code) {
+        buf_add_c(reply, ",\"record_error\":");
+        json_write_string(reply, str_from(journal->failure.message));
+    }
+}

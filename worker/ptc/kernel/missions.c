@@ -1,0 +1,221 @@
+/* Evaluating programs in missions. Runs in the workflow's worker. A model wrote the program, so the reply of
+ * the worker that ran it is distrusted. */
+#include "worker/ptc/kernel/missions.h"
+
+#include "lib/utf8.h"
+#include "policy/firewall.h"
+#include "worker/ptc/builtins/library.h"
+#include "worker/ptc/convert.h"
+#include "worker/ptc/kernel/attach.h"
+#include "worker/ptc/kernel/journal.h"
+#include "worker/ptc/kernel/object.h"
+
+enum { SUMMARY_MAX_CHARACTERS = 2048 };
+
+typedef struct Mission {
+    struct Mission *next;
+    Environment *environment;
+} Mission;
+
+/* What the service needs again at each turn is kept in `session->mission_turns`, under the mission's name. */
+static const Environment *enter(Session *session, Term name)
+{
+    Lisp *lisp = &session->lisp;
+    Str wanted = term_str(expect_type(lisp, name, IS_NAME, "a mission's name"));
+    for (const Mission *mission = session->missions; mission; mission = mission->next)
+        if (str_equal(mission->environment->mission, wanted))
+            return mission->environment;
+    if (!environment_of(lisp) || !wanted.len ||
+        manifest_environment(session->manifest, wanted).type != VALUE_MAP)
+        lisp_fail(lisp, session_refusal(session, FAULT_KERNEL), "there is no mission '%.*s'",
+                  STR_ARG(wanted));
+    Mission *mission = arena_alloc(&lisp->arena, 1, sizeof *mission);
+    *mission = (Mission){session->missions, attach_load(session, wanted)};
+    session->missions = mission;
+    if (session->mission_turns.type == VALUE_NULL)
+        session->mission_turns = value_map(&session->host->heap, 1);
+    map_set(&session->host->heap, session->mission_turns, text_of(session, wanted),
+            value_map(&session->host->heap, 2));
+    journal_environment(session, mission->environment);
+    return mission->environment;
+}
+
+static Value request_for(Session *session, Str name, Value source, Value turns)
+{
+    Heap *heap = &session->host->heap;
+    Value missions = value_map(heap, 1);
+    Value mission = manifest_environment(session->manifest, name);
+    firewall_filter(&(Firewall){.heap = heap}, &mission, "context");
+    map_set(heap, missions, text_of(session, name), mission);
+    Value manifest = OBJECT(session, {"version", value_int(1)}, {"workflow", value_map(heap, 0)},
+                            {"missions", missions}, {"limits", part_of(session->manifest, "limits")});
+    Value limits = OBJECT(
+        session, {"max_time_ms", value_int(manifest_limit(session->manifest, MANIFEST_EVALUATION_MS))});
+    return OBJECT(session, {"lisp", source}, {"manifest", manifest}, {"mission", text_of(session, name)},
+                  {"override", attach_override_for(session, name)}, {"check", value_bool(false)},
+                  {"repl", value_bool(true)}, {"history", part_of(turns, "history")},
+                  {"tool_log", part_of(turns, "tool_log")}, {"limits", limits});
+}
+
+/* A failure to get a worker is not the program's, and ends the workflow. */
+static Value send(Session *session, Str name, Value source, Value turns)
+{
+    journal_flush(session);
+    Value answer = session_ask(
+        session, "ptc_runner", "MISSION",
+        LIST(session, request_for(session, name, source, turns), attach_mission_tools(session, name)));
+    Value reply = part_of(answer, "value");
+    Value problem = reply.type == VALUE_MAP ? part_of(reply, "detail") : part_of(answer, "error");
+    if (problem.type != VALUE_NULL)
+        lisp_fail(&session->lisp, FAULT_KERNEL, "%.*s", STR_ARG(value_str(problem)));
+    return reply;
+}
+
+static void journal_tool_calls(Session *session, const Evaluation *evaluation, Value reply)
+{
+    Value tools = attach_mission_tools(session, evaluation->environment->mission);
+    Value calls = part_of(reply, "traces");
+    size_t answered = 0;
+    for (size_t i = 0; i < list_len(calls); i++) {
+        Value call = list_at(calls, i);
+        Value duration = part_of(call, "duration_ms");
+        Value answer = map_find(call, STR("error"))
+                           ? OBJECT(session, {"error", part_of(call, "error")})
+                           : OBJECT(session, {"value", list_at(part_of(reply, "tool_log"), answered++)});
+        if (list_has_text(tools, value_str(part_of(call, "tool"))))
+            journal_tool_call(session, evaluation->number, value_str(part_of(call, "tool")),
+                              part_of(call, "arguments"), answer,
+                              duration.type == VALUE_FLOAT ? duration : value_null());
+    }
+}
+
+static void remember(Session *session, Value turns, Value source, Value reply)
+{
+    part_append(session, turns, "history", source);
+    for (size_t i = 0; i < list_len(part_of(reply, "tool_log")); i++)
+        part_append(session, turns, "tool_log", list_at(part_of(reply, "tool_log"), i));
+}
+
+static Term summary_of(Session *session, Str text)
+{
+    return convert_in(&session->lisp, text_of(session, utf8_prefix(text, SUMMARY_MAX_CHARACTERS)));
+}
+
+static void put_observation(Session *session, Term *outcome, Value reply)
+{
+    Lisp *lisp = &session->lisp;
+    AUTO_BUF Buf text = {.budget = lisp->budget};
+    for (size_t i = 0; i < list_len(part_of(reply, "prints")); i++) {
+        buf_add(&text, value_str(list_at(part_of(reply, "prints"), i)));
+        buf_add_char(&text, '\n');
+    }
+    buf_add(&text, value_str(part_of(reply, "printed")));
+    record_put(lisp, outcome, "observation", summary_of(session, buf_str(&text)));
+    record_put(lisp, outcome, "observation-truncated?",
+               term_bool(utf8_prefix(buf_str(&text), SUMMARY_MAX_CHARACTERS).len < text.len));
+}
+
+static void put_failure(Session *session, Term *outcome, const Evaluation *evaluation)
+{
+    Lisp *lisp = &session->lisp;
+    AUTO_BUF Buf text = {.budget = lisp->budget};
+    bool gave_up = strcmp(evaluation->kind, fault_name(FAULT_FAIL)) == 0;
+    Str hint = gave_up ? STR("") : value_str(part_of(evaluation->error, "hint"));
+    buf_add(&text, value_str(part_of(evaluation->error, "message")));
+    buf_add_c(&text, hint.len ? "\nhint: " : "");
+    buf_add(&text, hint);
+    record_put(lisp, outcome, "kind", term_keyword(lisp, evaluation->kind));
+    record_put(lisp, outcome, "message", summary_of(session, buf_str(&text)));
+    record_put(lisp, outcome, "retryable?", term_bool(!gave_up));
+    if (gave_up)
+        record_put(lisp, outcome, "value", convert_in(lisp, part_of(evaluation->error, "value")));
+}
+
+static Term outcome_of(Session *session, const Evaluation *evaluation, Value reply)
+{
+    Term outcome = term_of(TERM_MAP);
+    record_put(&session->lisp, &outcome, "outcome", term_keyword(&session->lisp, evaluation->outcome));
+    record_put(&session->lisp, &outcome, "source-bytes", term_int(evaluation->source.len));
+    if (evaluation->kind)
+        put_failure(session, &outcome, evaluation);
+    else if (part_is_true(reply, "returned"))
+        record_put(&session->lisp, &outcome, "value", convert_in(&session->lisp, part_of(reply, "result")));
+    else
+        put_observation(session, &outcome, reply);
+    return outcome;
+}
+
+static Term refusal(Session *session, ManifestLimit limit)
+{
+    Lisp *lisp = &session->lisp;
+    Term outcome = term_of(TERM_MAP);
+    Buf message = {.budget = lisp->budget};
+    buf_printf(&message, "%s (%lld) exceeded", manifest_limit_name(limit),
+               (long long)manifest_limit(session->manifest, limit));
+    record_put(lisp, &outcome, "outcome", term_keyword(lisp, "refused"));
+    record_put(lisp, &outcome, "kind", term_keyword(lisp, manifest_limit_name(limit)));
+    record_put(lisp, &outcome, "message", string_from(lisp, &message));
+    record_put(lisp, &outcome, "retryable?", term_bool(limit == MANIFEST_PROGRAM_BYTES));
+    return outcome;
+}
+
+static void read_reply(Evaluation *evaluation, Value reply)
+{
+    FaultKind kind = fault_named(value_str(part_of(part_of(reply, "error"), "kind")));
+    bool ok = part_is_true(reply, "ok");
+    evaluation->referenced = part_of(reply, "referenced");
+    evaluation->prints = part_of(reply, "prints");
+    evaluation->error = part_of(reply, "error");
+    evaluation->outcome = !ok ? "failed" : part_is_true(reply, "returned") ? "returned" : "continued";
+    evaluation->kind = ok ? NULL : kind == FAULT_NONE ? "crash" : fault_name(kind);
+}
+
+Term mission_evaluate(Lisp *lisp, Args args)
+{
+    Session *session = session_of(lisp);
+    Evaluation evaluation = {.environment = enter(session, args.at[0]),
+                             .source = text_of(session, expect_str(lisp, args.at[1]))};
+    if (evaluation.source.len > manifest_limit(session->manifest, MANIFEST_PROGRAM_BYTES))
+        return refusal(session, MANIFEST_PROGRAM_BYTES);
+    if (session->evaluations == manifest_limit(session->manifest, MANIFEST_EVALUATIONS))
+        return refusal(session, MANIFEST_EVALUATIONS);
+    evaluation.number = ++session->evaluations;
+    Value turns = map_get(session->mission_turns, evaluation.environment->mission);
+    Value reply = send(session, evaluation.environment->mission, evaluation.source, turns);
+    read_reply(&evaluation, reply);
+    journal_evaluation_started(session, &evaluation);
+    journal_tool_calls(session, &evaluation, reply);
+    journal_evaluation_stopped(session, &evaluation);
+    if (!evaluation.kind)
+        remember(session, turns, evaluation.source, reply);
+    Term outcome = outcome_of(session, &evaluation, reply);
+    session_sweep(session);
+    return outcome;
+}
+
+static Term data_keys(Session *session, Str mission)
+{
+    Term data =
+        session_import_data(session, part_of(manifest_environment(session->manifest, mission), "data"));
+    return tree_list(&session->lisp, data, TREE_KEYS);
+}
+
+Term mission_describe(Lisp *lisp, Args args)
+{
+    static const char program[] = "(return (filter #(= :prompt (:visibility %))"
+                                  "                (map export-meta (mapcat dir (dir)))))";
+    Session *session = session_of(lisp);
+    Str name = enter(session, args.at[0])->mission;
+    Value reply = send(session, name, word_of(session, program), value_null());
+    Value error = part_of(reply, "error");
+    if (!part_is_true(reply, "ok"))
+        lisp_fail(lisp, FAULT_KERNEL, "mission %.*s cannot be attached: %.*s: %.*s", STR_ARG(name),
+                  STR_ARG(value_str(part_of(error, "component"))),
+                  STR_ARG(value_str(part_of(error, "message"))));
+    Term description = term_of(TERM_MAP);
+    record_put(lisp, &description, "exports", convert_in(lisp, part_of(reply, "result")));
+    record_put(lisp, &description, "tools", convert_in(lisp, attach_mission_tools(session, name)));
+    record_put(lisp, &description, "data", data_keys(session, name));
+    session_sweep(session);
+    return description;
+}

@@ -1,0 +1,24 @@
+/* A quick pass over a component that finds its top-level forms, and reads only their first two words. */
+#pragma once
+
+#include "worker/ptc/lisp.h"
+
+typedef struct {
+    Str text;
+    Place place;
+    Str head, name; /* "defn" and "tax". Either may be empty. */
+} Outline;
+
+typedef struct {
+    Str rest;
+    uint32_t line;
+    const char *line_start;
+} Outliner;
+
+Outliner outline_start(Str source, uint32_t first_line);
+
+/* False after the last form. Fails with FAULT_PARSE on an open bracket, or FAULT_COMPONENT on a non-list. */
+MUST_USE bool outline_next(Lisp *lisp, Outliner *outliner, Outline *outline);
+
+/* The symbol that `text` starts with. */
+Str outline_word(Str text);
