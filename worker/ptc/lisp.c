@@ -74,6 +74,7 @@ void lisp_end_turn(Lisp *lisp, Term result)
 
 void lisp_print(Lisp *lisp, Str line)
 {
+    lisp_work(lisp, min_size(line.len, PRINT_MAX_CHARACTERS) / 8);
     if (lisp->printed_bytes > PRINTS_MAX_BYTES)
         return;
     line = utf8_prefix(line, PRINT_MAX_CHARACTERS);
