@@ -151,6 +151,27 @@ send() {
     expect '[tojson | contains("hunter2"), contains("shown")]' '[false, true]'
 }
 
+@test "what an adapter makes of a private value is masked, in later steps and in its errors too" {
+    run_code 'L1:
+                R fanout.ALL [["core", "ECHO", _t]] ->echoes
+                Set box {}
+                X same put box "k" (get echoes 0)
+                Set copy box
+                Call L2 ->returned
+                Set both [returned, _call_result]
+                Call L3 ->why
+                Set echoes [why]
+                Loop echoes item ->L5 ->L6
+              L2: J copy
+              L3: R fanout.ALL [["core", _t]] Err ->L4
+              L4: J (concat "failed: " _error)
+              L5: J [item]
+              L6: Set last _loop_last Set copy "pub" Set shown (concat copy "lic") J 1' \
+        '{"frame": {"_t": "hunter2"}, "strict": false, "trace": true, "trajectory": true}'
+    expect_out 1
+    expect '[.trace, .trajectory | tojson | contains("hunter2"), contains("public")]' '[false, true, false, true]'
+}
+
 @test "a trace stops at a size, and the run goes on" {
     run_code $'L1: Set a [] Loop (core.range 3000) i ->L2 ->L3\nL2: X a push a i\nL3: J (len a)' \
         '{"trace": true, "limits": {"max_memory_bytes": 8000000}}'

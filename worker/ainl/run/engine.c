@@ -4,8 +4,8 @@
 void run_sweep(Run *run)
 {
     const Host *host = run->context.host;
-    const Value roots[] = {host->env,   host->withheld,       run->options.request,
-                           run->result, run->failure.message, run->tracer.private_result};
+    const Value roots[] = {host->env, host->withheld, run->options.request, run->result,
+                           run->failure.message};
     for (size_t i = 0; i < COUNT_OF(roots); i++)
         value_mark(roots[i]);
     for (size_t i = 0; i < run_depth(run); i++) {

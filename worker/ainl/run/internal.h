@@ -98,13 +98,18 @@ void trace_failure(Run *run, const Activation *top);
 /* lineage.c: `reads`, `changes` and `loops`, for the top activation's step. */
 void emit_lineage(Buf *out, const Run *run, const Step *step);
 
-/* privacy.c */
+/* privacy.c. For traced runs only. */
 typedef struct {
     bool hides_operands; /* They may spell out a private value. */
     bool hides_result;
 } Privacy;
 
-Privacy step_privacy(const Program *program, const Step *step);
+Privacy step_privacy(const Run *run, const Step *step);
+void privacy_taint(Run *run, Slot slot, bool tainted);
+
+/* Passes the taint on to what a finished step has set. True if its result `out` must be masked. */
+bool privacy_follow(Run *run, const Step *step, Privacy privacy, Value out);
+bool privacy_hides_failure(const Run *run);
 
 /*
  * meter.c: whether the frame is within max_frame_bytes. Unless `must_measure`, a large one may go

@@ -1,14 +1,30 @@
 /*
- * Which steps a trace must not show the values of. Runs in the worker. This stops `_` values from reaching
- * a trace by accident; copies of them are not followed.
+ * Which values a trace must not show. Runs in the worker, for traced runs only. A variable is tainted while
+ * it holds what a step made from a `_` value or from another tainted variable. This stops accidents: a value
+ * that comes back from a store, or through another name for the same dict, is not followed.
  */
 #include "worker/ainl/run/internal.h"
 
 typedef struct {
-    const Program *program;
+    const Run *run;
     bool reads_private;
     size_t keys_named, keys_stored; /* Private keys, and how many of them are only being given a value. */
 } Search;
+
+static bool is_tainted(const Run *run, Slot slot)
+{
+    return slot != SLOT_NONE && run->tracer.tainted[slot];
+}
+
+/* A `_` variable needs no mark. */
+void privacy_taint(Run *run, Slot slot, bool tainted)
+{
+    if (slot == SLOT_NONE || program_is_private(run->program, slot))
+        return;
+    if (slot >= SLOT_RESERVED_COUNT)
+        run->tracer.tainted_in_context += (size_t)(tainted - is_tainted(run, slot));
+    run->tracer.tainted[slot] = tainted;
+}
 
 /* A value that is stored under a private key is masked there, so the rest of the dict may be shown. */
 static void count_stored_keys(Search *search, const Call *call)
@@ -21,21 +37,68 @@ static void count_stored_keys(Search *search, const Call *call)
 static void look_at(const Operand *operand, void *state)
 {
     Search *search = state;
-    budget_work(search->program->heap->budget, 1 + operand->text.len / 16);
+    budget_work(search->run->context.heap->budget, 1 + operand->text.len / 16);
     search->keys_named += operand_is_private_key(operand);
     if (operand->kind == OPERAND_CALL)
         count_stored_keys(search, &operand->call);
     else if (operand->kind != OPERAND_CONSTANT)
-        search->reads_private |= program_is_private(search->program, operand->slot);
+        search->reads_private |=
+            program_is_private(search->run->program, operand->slot) || is_tainted(search->run, operand->slot);
 }
 
-Privacy step_privacy(const Program *program, const Step *step)
+Privacy step_privacy(const Run *run, const Step *step)
 {
-    Search search = {.program = program};
+    Search search = {.run = run};
     count_stored_keys(&search, &step->call);
     call_walk(&step->call, look_at, &search);
-    bool writes_private = program_is_private(program, step->out);
-    bool leaves_worker = step->use.adapter.len && !step->call.builtin;
-    bool derives = !leaves_worker && (search.reads_private || search.keys_named > search.keys_stored);
+    bool writes_private = program_is_private(run->program, step->out);
+    bool sends_tainted = run->tracer.tainted_in_context && host_sends_frame(step->use.adapter, step->verb);
+    bool derives = search.reads_private || search.keys_named > search.keys_stored || sends_tainted;
     return (Privacy){writes_private || search.keys_named, writes_private || derives};
+}
+
+static void taint_changed_dict(const Call *call, Run *run)
+{
+    privacy_taint(run, call_changed_slot(call), true);
+}
+
+static void taint_changed_dicts(const Operand *operand, void *run)
+{
+    if (operand->kind == OPERAND_CALL)
+        taint_changed_dict(&operand->call, run);
+}
+
+/* The result of a step that enters a label is that label's, whatever the step itself reads. */
+static bool hides_outcome(const Run *run, const Step *step, Privacy privacy, Value out)
+{
+    bool was_returned = run->tracer.result_is_tainted && out.type != VALUE_NULL;
+    if (step->op == OP_LOOP || step->op == OP_WHILE)
+        return is_tainted(run, step->op == OP_LOOP ? SLOT_LOOP_LAST : SLOT_WHILE_LAST);
+    if (step->op == OP_IF || step->op == OP_BRANCH)
+        return was_returned;
+    return privacy.hides_result || (step->op == OP_CALL && was_returned);
+}
+
+bool privacy_follow(Run *run, const Step *step, Privacy privacy, Value out)
+{
+    bool masked = hides_outcome(run, step, privacy, out);
+    if (step->op != OP_LOOP)
+        privacy_taint(run, step->out, masked);
+    if (step->op == OP_CALL)
+        privacy_taint(run, SLOT_CALL_RESULT, masked);
+    if (step->op == OP_J)
+        run->tracer.result_is_tainted = masked;
+    if (privacy.hides_result) {
+        taint_changed_dict(&step->call, run);
+        call_walk(&step->call, taint_changed_dicts, run);
+    }
+    return masked;
+}
+
+/* Builtins quote no values, but `err` does, and an adapter may. */
+bool privacy_hides_failure(const Run *run)
+{
+    const Step *origin = run->failure.place.step;
+    bool may_quote = origin && (origin->op == OP_RAISE || strcmp(run->failure.code, ERR_ADAPTER) == 0);
+    return may_quote && step_privacy(run, origin).hides_result;
 }

@@ -27,8 +27,9 @@ typedef struct {
     int64_t visits;
     int64_t attempts; /* Re-runs of `step`. */
     Wait wait;
-    bool condition;    /* How the last If went. */
-    bool item_was_set; /* A Loop's variable, before the loop. */
+    bool condition;                           /* How the last If went. */
+    bool item_was_set;                        /* A Loop's variable, before the loop. */
+    bool item_was_tainted, items_are_tainted; /* Only when tracing. */
     Value item_before;
     Value items;
     int64_t turn, turn_limit;
@@ -59,7 +60,9 @@ typedef struct {
     Journal events, rows;
     Entry *sorted_names;
     int64_t row_count;
-    Value private_result; /* The last masked value that a label returned. */
+    bool *tainted;             /* For each slot; see privacy.c. */
+    size_t tainted_in_context; /* How many of those a call that sends the frame would send. */
+    bool result_is_tainted;    /* What the last J returned. */
 } Tracer;
 
 typedef struct {

@@ -121,7 +121,10 @@ static Flow start_if(Run *run, Activation *top, const Step *step)
 
 static Flow turn_loop(Run *run, Activation *top, const Step *step)
 {
-    if ((size_t)top->turn < list_len(top->items)) {
+    bool goes_on = (size_t)top->turn < list_len(top->items);
+    if (run->is_traced)
+        privacy_taint(run, step->out, goes_on ? top->items_are_tainted : top->item_was_tainted);
+    if (goes_on) {
         frame_set(&run->frame, step->out, list_at(top->items, (size_t)top->turn++));
         return enter(run, top, WAIT_BODY, &step->targets[0]);
     }
@@ -143,6 +146,10 @@ static Flow start_loop(Run *run, Activation *top, const Step *step)
     top->turn = 0;
     top->item_was_set = frame_has(&run->frame, step->out);
     top->item_before = frame_get(&run->frame, step->out);
+    if (run->is_traced) {
+        top->items_are_tainted = step_privacy(run, step).hides_result;
+        top->item_was_tainted = step->out != SLOT_NONE && run->tracer.tainted[step->out];
+    }
     return turn_loop(run, top, step);
 }
 
@@ -177,8 +184,11 @@ Flow step_resume(Run *run, Activation *top)
     }
     if (top->wait != WAIT_BODY)
         return conclude(run, top);
+    Slot last = step->op == OP_LOOP ? SLOT_LOOP_LAST : SLOT_WHILE_LAST;
     if (run->result.type != VALUE_NULL)
-        frame_set(&run->frame, step->op == OP_LOOP ? SLOT_LOOP_LAST : SLOT_WHILE_LAST, run->result);
+        frame_set(&run->frame, last, run->result);
+    if (run->result.type != VALUE_NULL && run->is_traced)
+        privacy_taint(run, last, run->tracer.result_is_tainted);
     return step->op == OP_LOOP ? turn_loop(run, top, step) : turn_while(run, top, step);
 }
 

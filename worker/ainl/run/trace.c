@@ -31,6 +31,7 @@ void tracer_init(Run *run)
     size_t count = map_len(run->frame.names);
     tracer->events = journal_new(run->options.trace ? "trace" : NULL, room, budget);
     tracer->rows = journal_new(run->options.trajectory ? "trajectory" : NULL, room, budget);
+    tracer->tainted = arena_alloc(&run->program->arena, count, sizeof(bool));
     tracer->sorted_names = arena_alloc(&run->program->arena, count, sizeof(Entry));
     for (size_t i = 0; i < count; i++)
         tracer->sorted_names[i] = map_at(run->frame.names, i);
@@ -128,16 +129,6 @@ static Buf *begin_row(Run *run, const Step *step, const char *outcome, Privacy p
     return out;
 }
 
-/* A masked value that a label returns stays masked in the events of the steps that pass it on. */
-static bool passes_on_private(Run *run, const Step *step, Value out, bool masked)
-{
-    Value *kept = &run->tracer.private_result;
-    if (step->op == OP_J && masked && out.type != VALUE_NULL)
-        *kept = out;
-    Context quiet = {.heap = run->context.heap};
-    return kept->type != VALUE_NULL && kept->type == out.type && values_equal(&quiet, *kept, out);
-}
-
 static void add_step_event(Run *run, const Activation *top, Value out, bool masked, const Step *next)
 {
     int64_t duration_us = now_us() - top->started_us;
@@ -162,10 +153,8 @@ void trace_step(Run *run, const Activation *top, Value out, const Step *next)
     Tracer *tracer = &run->tracer;
     if (!journal_begin(&tracer->events) && !journal_begin(&tracer->rows))
         return;
-    Privacy privacy = step_privacy(run->program, step);
-    bool only_tests = step->op == OP_IF || step->op == OP_BRANCH;
-    bool masked =
-        passes_on_private(run, step, out, privacy.hides_result) || (privacy.hides_result && !only_tests);
+    Privacy privacy = step_privacy(run, step);
+    bool masked = privacy_follow(run, step, privacy, out);
     if (step->op != OP_ERR)
         add_step_event(run, top, out, masked, next);
     if (begin_row(run, step, "success", privacy)) {
@@ -213,6 +202,7 @@ void trace_signature_retry(Run *run, int64_t attempt)
 
 void trace_handler(Run *run, const Activation *top, const Target *handler)
 {
+    privacy_taint(run, SLOT_ERROR, privacy_hides_failure(run));
     Buf *out = begin_event(run, top, "from_node");
     if (!out)
         return;
@@ -221,16 +211,13 @@ void trace_handler(Run *run, const Activation *top, const Target *handler)
     end_entry(&run->tracer.events);
 }
 
-/* Only `err` can put a value into a message. */
 void trace_failure(Run *run, const Activation *top)
 {
-    const Step *origin = run->failure.place.step;
-    Buf *out = begin_row(run, top->step, "fail", step_privacy(run->program, top->step));
+    Buf *out = begin_row(run, top->step, "fail", step_privacy(run, top->step));
     if (!out)
         return;
     emit_object(out, "output");
-    emit_snapshot(&run->tracer.rows, "error", run->failure.message,
-                  origin && origin->op == OP_RAISE && step_privacy(run->program, origin).hides_result);
+    emit_snapshot(&run->tracer.rows, "error", run->failure.message, privacy_hides_failure(run));
     emit_text(out, "type", run->failure.cause);
     emit_object_end(out);
     end_entry(&run->tracer.rows);
