@@ -172,6 +172,12 @@ send() {
     expect '[.trace, .trajectory | tojson | contains("hunter2"), contains("public")]' '[false, true, false, true]'
 }
 
+@test "an empty source is called empty" {
+    run_code $' \n'
+    expect_error RUNTIME_LABEL_NOT_FOUND
+    expect '.error | startswith("the source is empty")'
+}
+
 @test "a trace stops at a size, and the run goes on" {
     run_code $'L1: Set a [] Loop (core.range 3000) i ->L2 ->L3\nL2: X a push a i\nL3: J (len a)' \
         '{"trace": true, "limits": {"max_memory_bytes": 8000000}}'

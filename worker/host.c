@@ -140,7 +140,9 @@ static bool encode_call(Host *host, const HostCall *call, CallHead *head, Buf *b
                     err))
         return error_set(err, ERR_ADAPTER, "%s", err->message);
     return body->len <= CALL_MAX_BYTES ||
-           error_set(err, ERR_ADAPTER, "the call is larger than the limit of %zu bytes", CALL_MAX_BYTES);
+           error_set(err, ERR_ADAPTER, "the call%s is larger than the limit of %zu bytes",
+                     call->context.type == VALUE_MAP ? ", which sends the whole frame as its context," : "",
+                     CALL_MAX_BYTES);
 }
 
 static bool decode_result(Host *host, const Message *reply, Value *result, Error *err)

@@ -6,26 +6,26 @@
 static const struct {
     char name[12];
     unsigned admits;
-    bool is_alias; /* Only the lenient dialect knows it. */
+    const char *strictly; /* For an alias, which only the lenient dialect knows: what the other has. */
 } scalars[] = {
-    {"string", FITS_STRING | FITS_KEYWORD, false},
-    {"int", FITS_INT, false},
-    {"float", FITS_INT | FITS_FLOAT, false},
-    {"bool", FITS_BOOL, false},
-    {"boolean", FITS_BOOL, false},
-    {"keyword", FITS_KEYWORD, false},
-    {"datetime", FITS_DATETIME, false},
-    {"map", FITS_MAP, false},
-    {"any", FITS_ANY, false},
-    {"str", FITS_STRING, true},
-    {"text", FITS_STRING, true},
-    {"integer", FITS_INT, true},
-    {"number", FITS_INT | FITS_FLOAT, true},
-    {"list", FITS_LIST, true},
-    {"array", FITS_LIST, true},
-    {"obj", FITS_MAP, true},
-    {"object", FITS_MAP, true},
-    {"dict", FITS_MAP, true},
+    {"string", FITS_STRING | FITS_KEYWORD, NULL},
+    {"int", FITS_INT, NULL},
+    {"float", FITS_INT | FITS_FLOAT, NULL},
+    {"bool", FITS_BOOL, NULL},
+    {"boolean", FITS_BOOL, NULL},
+    {"keyword", FITS_KEYWORD, NULL},
+    {"datetime", FITS_DATETIME, NULL},
+    {"map", FITS_MAP, NULL},
+    {"any", FITS_ANY, NULL},
+    {"str", FITS_STRING, ":string"},
+    {"text", FITS_STRING, ":string"},
+    {"integer", FITS_INT, ":int"},
+    {"number", FITS_INT | FITS_FLOAT, ":float"},
+    {"list", FITS_LIST, "[:any]"},
+    {"array", FITS_LIST, "[:any]"},
+    {"obj", FITS_MAP, ":map"},
+    {"object", FITS_MAP, ":map"},
+    {"dict", FITS_MAP, ":map"},
 };
 
 typedef struct {
@@ -113,10 +113,14 @@ static bool parse_fields(Parser *parser, const char *closer, const Shape **first
 static bool parse_scalar(Parser *parser, Shape *shape)
 {
     Str name = shape->spelling = take_name(parser);
-    for (size_t i = 0; i < COUNT_OF(scalars); i++)
-        if (parser->lenient ? str_is_nocase(name, scalars[i].name)
-                            : !scalars[i].is_alias && str_is(name, scalars[i].name))
-            shape->admits = scalars[i].admits;
+    for (size_t i = 0; i < COUNT_OF(scalars); i++) {
+        if (!(parser->lenient ? str_is_nocase : str_is)(name, scalars[i].name))
+            continue;
+        if (scalars[i].strictly && !parser->lenient)
+            return error_set(parser->err, ERR_BAD_REQUEST, "the signature has no type `:%.*s`; write %s",
+                             STR_ARG(name), scalars[i].strictly);
+        shape->admits = scalars[i].admits;
+    }
     /* JSON has no dates, so a comment's :datetime is one more unknown type. */
     if (parser->lenient && name.len && (!shape->admits || shape->admits == FITS_DATETIME))
         shape->admits = FITS_ANY;

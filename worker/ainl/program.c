@@ -100,6 +100,23 @@ Str program_join(Program *program, Str first, Str second)
     return (Str){joined, first.len + second.len};
 }
 
+Str program_why_no_entry(Program *program)
+{
+    AUTO_BUF Buf text = {.budget = program->heap->budget};
+    Place unknown = program->first_unknown_op;
+    Value source = map_get(program->sources, program->main.path);
+    if (unknown.line)
+        buf_printf(&text,
+                   "this is not an AINL workflow: `%.*s` on line %u is not an op, and there is no label",
+                   STR_ARG(unknown.span), unknown.line->number);
+    else if (source.type == VALUE_STRING && str_trim(str_without_bom(value_str(source))).len == 0)
+        buf_add_c(&text, "the source is empty");
+    else
+        buf_add_c(&text, "the program has no label of its own to start at");
+    buf_add_c(&text, "; a workflow starts with a header such as `L1:` or `name:`");
+    return arena_copy(&program->arena, buf_str(&text));
+}
+
 bool program_is_private(const Program *program, Slot slot)
 {
     bool is_named = slot >= SLOT_RESERVED_COUNT && slot < map_len(program->names);

@@ -144,13 +144,14 @@ typedef struct {
     Buf endpoints; /* Of Endpoint. */
     Buf schedules; /* Of Schedule. */
     Annotation *annotations, *last_annotation;
-    Value label_ids; /* Id to index. */
-    Value names;     /* See frame.h. */
-    Value policies;  /* Name to {"constraints": {…}}. */
-    Value sources;   /* Path to a list of its lines (from IR) or its text. */
-    Value hints;     /* From `# frame:` comments: name to type. Not a root: no run needs it. */
-    Value constants; /* A list, to keep them alive. */
-    Buf pending;     /* Operands whose call is still being read. */
+    Value label_ids;        /* Id to index. */
+    Value names;            /* See frame.h. */
+    Value policies;         /* Name to {"constraints": {…}}. */
+    Value sources;          /* Path to a list of its lines (from IR) or its text. */
+    Value hints;            /* From `# frame:` comments: name to type. Not a root: no run needs it. */
+    Value constants;        /* A list, to keep them alive. */
+    Buf pending;            /* Operands whose call is still being read. */
+    Place first_unknown_op; /* Of those outside any label of the main source. */
     bool names_run_id;
 } Program;
 
@@ -197,6 +198,14 @@ Label *program_find_label(const Program *program, Str prefix, Str id);
  * The same for a reference, which loses its `->`, and one leading `L` unless only keeping it finds a label.
  */
 Label *program_follow(const Program *program, Str prefix, Str reference);
+
+static inline bool program_lacks_entry(const Program *program)
+{
+    return !program->entry.label && !program_endpoint_count(program);
+}
+
+/* A sentence, with a NUL after it, for a program that lacks an entry. */
+Str program_why_no_entry(Program *program);
 
 /* A new, empty label. It replaces any that has the same id. */
 Label *program_add_label(Program *program, const Unit *unit, Str id, Place place);

@@ -1,6 +1,8 @@
 /* Edit distance between short words. Runs in the worker's compiler, on a tenant's names. */
 #include "worker/ainl/suggest.h"
 
+#include "worker/ainl/data/text.h"
+
 enum { WORD_MAX_BYTES = 40, KEYS_MAX = 1000 };
 
 static bool same_letter(char a, char b)
@@ -59,4 +61,16 @@ bool nearest_suggest(const Nearest *nearest, const char *prefix, Diagnostics *al
     if (nearest->best.len)
         diagnostic_suggest(all, diagnostic, "did you mean `%s%.*s`?", prefix, STR_ARG(nearest->best));
     return nearest->best.len > 0;
+}
+
+const char *literal_meant_by(Str word)
+{
+    static const struct {
+        const char *meant, *spellings;
+    } literals[] = {
+        {"true", "True TRUE"}, {"false", "False FALSE"}, {"null", "None Null NULL nil undefined"}};
+    for (size_t i = 0; i < COUNT_OF(literals); i++)
+        if (text_among(word, literals[i].spellings))
+            return literals[i].meant;
+    return NULL;
 }

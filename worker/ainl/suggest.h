@@ -16,3 +16,6 @@ void nearest_offer_keys(Nearest *nearest, Value map,
 
 /* Adds "did you mean `PREFIXbest`?" if there is a best, and says whether there was. */
 bool nearest_suggest(const Nearest *nearest, const char *prefix, Diagnostics *all, Diagnostic *diagnostic);
+
+/* "true" for `True`, "null" for `None` and so on. NULL for a word that is no other language's literal. */
+const char *literal_meant_by(Str word);

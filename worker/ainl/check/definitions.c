@@ -233,7 +233,9 @@ static void report_if_unsettled(const Analysis *analysis, const Mention *read)
     Nearest nearest = {.word = name};
     if (unset->code && !analysis->names[read->operand->slot].writes)
         nearest_offer_keys(&nearest, program->names, program->heap->budget);
-    if (!nearest_suggest(&nearest, "", &program->diagnostics, unset))
+    if (literal_meant_by(read->operand->text))
+        diagnostic_suggest(&program->diagnostics, unset, "write `%s`", literal_meant_by(name));
+    else if (!nearest_suggest(&nearest, "", &program->diagnostics, unset))
         diagnostic_suggest(&program->diagnostics, unset,
                            "quote it if it is text; if it comes from elsewhere, write `Set %.*s $%.*s` first",
                            STR_ARG(name), STR_ARG(name));

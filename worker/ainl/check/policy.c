@@ -53,9 +53,15 @@ static void warn_of_violation(const Step *step, const Violation *violation, void
 
 static bool is_available(const Grant *grant, AdapterSet unusable, Use use, Error *err)
 {
-    return grant_admits(grant, use, err) &&
-           (!(unusable & catalog_bit(catalog_find(use.adapter))) ||
-            error_set(err, ERR_ADAPTER, "the operator has not set up what %.*s needs", STR_ARG(use.adapter)));
+    if (!grant_admits(grant, use, err))
+        return false;
+    if (!(unusable & catalog_bit(catalog_find(use.adapter))))
+        return true;
+    return error_set(
+        err, ERR_ADAPTER, "the operator has not set up what %.*s needs%s", STR_ARG(use.adapter),
+        str_is(use.adapter, "http")
+            ? ": no host is allowed; list them with --http-allow-host or the tenant's allow_hosts"
+            : "");
 }
 
 void policy_warn(Program *program, const Grant *grant, AdapterSet unusable)

@@ -13,6 +13,7 @@ typedef struct {
     Diagnostics *all;
     Value assigned; /* Its keys are the names that the frame or some step sets. */
     const Step *step;
+    const Operand *compared_as_text; /* The `b` of `a=b`. */
     size_t name_searches;
 } Lint;
 
@@ -88,15 +89,60 @@ static void check_word(Lint *lint, const Operand *word)
                      "no step sets `%.*s`; unless the frame does, it is its own text", STR_ARG(word->text)));
 }
 
+static bool is_variable(const Lint *lint, Str name)
+{
+    return map_find(lint->assigned, name) || map_find(lint->program->hints, name) ||
+           names_find(lint->program->names, name) < SLOT_RESERVED_COUNT;
+}
+
+/* `r.status` and `rows[0]`, also after a `$`. */
+static void check_path(const Lint *lint, const Operand *word)
+{
+    Str name = names_at(lint->program->names, word->slot);
+    size_t len = 0;
+    while (len < name.len && name.ptr[len] != '.' && name.ptr[len] != '[')
+        len++;
+    Str head = str_slice(name, 0, len);
+    Str path = str_skip(name, len + 1);
+    if (!path.len || is_variable(lint, name) || !is_variable(lint, head))
+        return;
+    Diagnostic *unset =
+        diagnose(lint->all, LEVEL_WARNING, "AINL_UNSET_NAME", step_place(lint->step, word->text),
+                 "`%.*s` does not look inside `%.*s`; it is %s", STR_ARG(word->text), STR_ARG(head),
+                 word->kind == OPERAND_WORD ? "only its own text" : "null");
+    if (memchr(name.ptr, '[', name.len))
+        diagnostic_suggest(lint->all, unset, "write `(get %.*s key)`", STR_ARG(head));
+    else
+        diagnostic_suggest(lint->all, unset, "write `(get %.*s \"%.*s\")`, or quote it if it is text",
+                           STR_ARG(head), STR_ARG(path));
+}
+
+/* `a=True` is right as it is, since it compares texts. */
+static bool check_foreign_literal(const Lint *lint, const Operand *word)
+{
+    const char *meant = literal_meant_by(word->text);
+    if (!meant || word == lint->compared_as_text || is_variable(lint, word->text))
+        return false;
+    Diagnostic *unset =
+        diagnose(lint->all, LEVEL_WARNING, "AINL_UNSET_NAME", step_place(lint->step, word->text),
+                 "`%.*s` is not a literal; it is only its own text", STR_ARG(word->text));
+    diagnostic_suggest(lint->all, unset, "write `%s`", meant);
+    return true;
+}
+
 static void check_operand(const Operand *operand, void *state)
 {
     Lint *lint = state;
     const Call *own = &lint->step->call;
     bool is_strict_read = ops[lint->step->op].reads == READS_NAMES &&
                           (uintptr_t)operand - (uintptr_t)own->args < own->count * sizeof *operand;
+    if (operand->kind == OPERAND_CALL && operand->call.builtin == &builtin_same_text)
+        lint->compared_as_text = &operand->call.args[1];
     if (operand->kind == OPERAND_CALL)
         check_call(lint, &operand->call);
-    else if (operand->kind == OPERAND_WORD && !is_strict_read)
+    else if (operand->kind != OPERAND_CONSTANT)
+        check_path(lint, operand);
+    if (operand->kind == OPERAND_WORD && !is_strict_read && !check_foreign_literal(lint, operand))
         check_word(lint, operand);
     if (operand->kind == OPERAND_WORD && lint->step->op == OP_R && str_starts(operand->text, "->"))
         diagnose(lint->all, LEVEL_WARNING, "AINL_BAD_OUTPUT", step_place(lint->step, operand->text),
@@ -175,9 +221,9 @@ void check_slips(Program *program, Value inputs)
         map_set(heap, lint.assigned, map_at(inputs, i).key, value_null());
     for (const Step *step = NULL; (step = program_next_step(program, step));)
         check_step(&lint, step);
-    if (!program->entry.label && !program_endpoint_count(program) && !program->diagnostics.error_count)
-        diagnose(lint.all, LEVEL_WARNING, "AINL_NO_ENTRY", (Place){0},
-                 "the program has no label of its own to start at");
+    if (program_lacks_entry(program) && !program->diagnostics.error_count)
+        diagnose(lint.all, LEVEL_WARNING, "AINL_NO_ENTRY", program->first_unknown_op, "%s",
+                 program_why_no_entry(program).ptr);
     for (size_t i = 0; i < program_schedule_count(program); i++)
         check_schedule(program, program_schedule(program, i));
 }

@@ -84,11 +84,14 @@ static void check_verb(Program *program, const Step *step)
     if (verb_info(step->use.adapter, step->verb).known)
         return;
     Place place = step_place(step, step->names[1].len ? step->names[1] : step->names[0]);
-    Diagnostic *unknown = diagnose(
-        &program->diagnostics, step->call.builtin ? LEVEL_STRICT_ONLY : LEVEL_STRICT, "AINL_UNKNOWN_VERB",
-        place,
-        step->call.builtin ? "strict mode does not take the alias `%.*s.%.*s`" : "unknown verb `%.*s.%.*s`",
-        STR_ARG(step->use.adapter), STR_ARG(step->verb));
+    const Adapter *adapter = catalog_find(step->use.adapter);
+    bool is_provided = adapter && catalog_id(adapter) < ADAPTER_PROVIDED_COUNT;
+    Diagnostic *unknown =
+        diagnose(&program->diagnostics, step->call.builtin ? LEVEL_STRICT_ONLY : LEVEL_STRICT,
+                 "AINL_UNKNOWN_VERB", place, "%s `%.*s.%.*s`%s",
+                 step->call.builtin ? "strict mode does not take the alias" : "unknown verb",
+                 STR_ARG(step->use.adapter), STR_ARG(step->verb),
+                 is_provided ? "" : ", of an adapter that ainl-supervisor does not provide");
     if (unknown->code)
         suggest_verb(program, step, unknown);
 }

@@ -132,6 +132,8 @@ static void read_unknown(Reader *reader, Str word)
         reader_add_step(reader, step);
     } else {
         reader->label = NULL;
+        if (!reader->unit->parent && !reader->program->first_unknown_op.line)
+            reader->program->first_unknown_op = reader_place(reader, word);
         unknown = diagnose(reader->diagnostics,
                            memchr(word.ptr, '.', word.len) ? LEVEL_STRICT : LEVEL_WARNING, "AINL_UNKNOWN_OP",
                            reader_place(reader, word), "unknown op `%.*s` outside any label", STR_ARG(word));

@@ -36,8 +36,7 @@ static const Label *find_in_running_modules(const Run *run, Str reference)
 
 static Flow fail_to_enter(Run *run, Str reference)
 {
-    context_fail(&run->context, "RUNTIME_LABEL_NOT_FOUND", "there is no label `%.*s`",
-                 STR_ARG(reference_name(reference)));
+    context_fail(&run->context, ERR_NO_LABEL, "there is no label `%.*s`", STR_ARG(reference_name(reference)));
     run->culprit = reference;
     return fail_from_context(run);
 }
@@ -165,6 +164,8 @@ static Flow begin(Run *run, const Target *entry)
     heap_postpone_sweep(program->heap);
     if (run->limits[LIMIT_TIME_MS] == 0)
         return fail_on_limit(run, LIMIT_TIME_MS);
+    if (!run->options.entry.len && !program->main.is_ir && program_lacks_entry(program))
+        context_fail(&run->context, ERR_NO_LABEL, "%s", program_why_no_entry(program).ptr);
     return run->context.failed ? fail_from_context(run) : run_enter(run, entry);
 }
 

@@ -1,6 +1,7 @@
 /* Failures: noting where they happen, Retry and Err, and the reply's account of one. Runs in the worker. */
 #include "lib/quote.h"
 #include "worker/ainl/data/numeric.h"
+#include "worker/ainl/data/text.h"
 #include "worker/ainl/emit/emit.h"
 #include "worker/ainl/run/internal.h"
 
@@ -28,10 +29,48 @@ Flow fail_with(Run *run, const char *code, Value message)
     return FLOW_FAIL;
 }
 
+typedef struct {
+    const Run *run;
+    const Call *call;
+} Blame;
+
+static void find_culprit(const Operand *operand, void *state)
+{
+    Blame *blame = state;
+    Str culprit = blame->run->culprit;
+    context_work(&blame->run->context, 1);
+    if (operand->kind == OPERAND_CALL && operand->text.ptr == culprit.ptr && operand->text.len == culprit.len)
+        blame->call = &operand->call;
+}
+
+/* The first argument of the failed builtin that looks like a variable and is not one. Empty if none does. */
+static Str unset_argument(const Run *run, const Step *step)
+{
+    Blame blame = {run, &step->call};
+    call_walk(&step->call, find_culprit, &blame);
+    for (size_t i = 0; blame.call->builtin && i < blame.call->count; i++) {
+        const Operand *word = &blame.call->args[i];
+        if (word->kind <= OPERAND_VARIABLE && !frame_has(&run->frame, word->slot) &&
+            run->frame.values[word->slot].type == VALUE_STRING &&
+            text_is_identifier(names_at(run->frame.names, word->slot)))
+            return word->text;
+    }
+    return STR("");
+}
+
 Flow fail_from_context(Run *run)
 {
     const Error *error = &run->context.error;
-    return fail_with(run, error->code, value_string(run->context.heap, str_from(error->message)));
+    const Step *step = run_depth(run) ? run_top(run)->step : NULL;
+    bool blames_value = strcmp(error->code, CAUSE_VALUE) == 0 || strcmp(error->code, CAUSE_TYPE) == 0 ||
+                        strcmp(error->code, CAUSE_JSON) == 0;
+    Str unset = step && blames_value ? unset_argument(run, step) : STR("");
+    AUTO_BUF Buf message = context_buf(&run->context);
+    buf_add_c(&message, error->message);
+    if (unset.len)
+        buf_printf(&message, "; `%.*s` is not set, so it is %s", STR_ARG(unset),
+                   str_starts(unset, "$") ? "null" : "its own text");
+    return fail_with(run, error->code, value_string(run->context.heap, buf_str(&message)));
 }
 
 Flow fail_on_limit(Run *run, Limit limit)

@@ -3,6 +3,7 @@
 
 #include "worker/ainl/run/run.h"
 
+#define ERR_NO_LABEL "RUNTIME_LABEL_NOT_FOUND"
 #define ERR_WHILE_LIMIT "RUNTIME_WHILE_LIMIT"
 
 static inline size_t run_depth(const Run *run)
