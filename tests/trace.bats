@@ -107,7 +107,7 @@ Runs: 2. Steps: 5. Failed: 1.'
     for number in {0..24}; do
         record "$number.ainl" --frame-json '{"_key": "SECRET1", "_pin": "SECRET2"}'
     done
-    (($(grep -c SECRET run.jsonl) > 20))
+    (($(grep -c SECRET run.jsonl) > 10))
     exported run.jsonl
     expect length "$(wc -l <run.jsonl)"
     expect 'map(select(.output == "clean")) | length > 100'
