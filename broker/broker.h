@@ -11,6 +11,15 @@ typedef struct {
     size_t users; /* Its sessions, and the broker while it is the newest. */
 } Generation;
 
+typedef struct Share {
+    LIST_ENTRY(Share) link;
+    char data_key[2 * NAME_SIZE];
+    size_t users;                    /* Its sessions. */
+    Budget memory;                   /* Open calls, and results that a worker has not taken. */
+    TAILQ_HEAD(, OpenCall) deferred; /* Large calls, waiting for `pause` to end. */
+    struct event *pause;
+} Share;
+
 typedef struct Broker {
     struct event_base *loop;
     Generation *generation; /* For new sessions. */
@@ -18,6 +27,7 @@ typedef struct Broker {
     bool has_store;
     StoreClient store;
     LIST_HEAD(, Session) sessions;
+    LIST_HEAD(, Share) shares;
     LIST_HEAD(, Command) commands;
     LIST_HEAD(, Folder) folders;
     LIST_HEAD(, Nested) nested;
@@ -30,6 +40,7 @@ typedef struct Session {
     LIST_ENTRY(Session) link;
     int64_t id;
     Generation *generation;
+    Share *share;
     const Tenant *tenant;
     char trace_id[ID_SIZE];
     LispRole role;
@@ -66,6 +77,8 @@ typedef struct OpenCall {
     Call call; /* First, so that a pointer to it is a pointer to this. */
     Session *session;
     LIST_ENTRY(OpenCall) link;
+    TAILQ_ENTRY(OpenCall) deferred_link;
+    size_t charged_bytes;
     int64_t id, started_us;
     const Verb *verb;   /* NULL, like the call's adapter, if the worker named none that exists. */
     HostName host;      /* The last one asked for, for the log. */
@@ -93,7 +106,14 @@ void audit_call(const OpenCall *open, CallStatus status, Str result);
 bool session_open(void *broker, Message *message); /* The handler for the gateway's MSG_SESSION. */
 void session_close_all(Broker *broker);
 
+/* share.c */
+Share *share_acquire(Broker *broker, const Tenant *tenant);
+void share_release(Share *share);
+bool share_has_room(const Share *share, size_t bytes);
+void share_start_call(OpenCall *open, Str body); /* Now, later, or never. */
+
 /* dispatch.c */
+void call_start(OpenCall *open, Str body); /* One that has been admitted. */
 void call_begin(Session *session, const CallHead *head, Str body);
 
 /* call.c */

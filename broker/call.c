@@ -24,6 +24,7 @@ static void audit_and_free(OpenCall *open, CallStatus status, Str result)
 {
     audit_call(open, status, result);
     open->session->calls_open--;
+    budget_account(&open->session->share->memory, open->charged_bytes, 0);
     LIST_REMOVE(open, link);
     buf_free(&open->call.kept);
     buf_free(&open->withheld);
@@ -42,6 +43,9 @@ void call_end(Call *call, CallStatus status, Str text)
     if (text.len + open->withheld.len > PAYLOAD_MAX_BYTES) {
         result.head.status.status = CALL_FAILED;
         result.body = STR("the adapter's result is too large");
+    } else if (!share_has_room(open->session->share, text.len)) {
+        result.head.status.status = CALL_FAILED;
+        result.body = STR("the call was made, but this tenant has too much in flight to be given its result");
     }
     open->session->root->call_bytes += (int64_t)text.len;
     open->session->root->disturbed |= status == CALL_UNAVAILABLE;

@@ -7,7 +7,7 @@
 #include <errno.h>
 #include <sys/ioctl.h>
 
-enum { STDERR_KEPT_BYTES = 4096 };
+enum { STDERR_KEPT_BYTES = 4096, COMMANDS_PER_TENANT = 64 };
 
 typedef struct Command {
     LIST_ENTRY(Command) link;
@@ -135,10 +135,24 @@ bool command_on_ended(void *broker, Message *message)
     return true;
 }
 
+static size_t commands_of(const Session *session)
+{
+    size_t count = 0;
+    const Command *command = NULL;
+    LIST_FOREACH (command, &session->broker->commands, link)
+        count += open_call_of(command->call)->session->share == session->share;
+    return count;
+}
+
 void call_command(Call *call, Str input, CommandDone *done)
 {
     OpenCall *open = open_call_of(call);
     Broker *broker = open->session->broker;
+    if (commands_of(open->session) >= COMMANDS_PER_TENANT) {
+        call_fail(call, CALL_FAILED, "this tenant already has %d runner commands running",
+                  COMMANDS_PER_TENANT);
+        return;
+    }
     Command *command = must(malloc(sizeof *command));
     *command = (Command){.call = call, .done = done, .id = ++broker->last_id};
     buf_add(&command->streams[STDIN_FILENO], input);

@@ -48,15 +48,13 @@ static bool admit(OpenCall *open, const CallHead *head)
     return false;
 }
 
-static void start(OpenCall *open, Str body);
-
 static void on_effect_recorded(Call *call, Str json)
 {
     (void)json;
     AUTO_BUF Buf body = call->kept;
     call->kept = (Buf){0};
     open_call_of(call)->session->root->job_claim[0] = '\0';
-    start(open_call_of(call), buf_str(&body));
+    call_start(open_call_of(call), buf_str(&body));
 }
 
 /* A job's first effect waits until the store knows of it, so that no crash can make the job look untouched.
@@ -78,7 +76,7 @@ static bool has_effect(const Call *call, const LispVerb *lisp)
     return adapter_has_effect(call, lisp != NULL);
 }
 
-static void start(OpenCall *open, Str body)
+void call_start(OpenCall *open, Str body)
 {
     Call *call = &open->call;
     const LispVerb *lisp = lisp_verb_of(open);
@@ -138,5 +136,5 @@ void call_begin(Session *session, const CallHead *head, Str body)
     session->calls_open++;
     session->root->call_bytes += (int64_t)body.len;
     if (admit(open, head))
-        start(open, body);
+        share_start_call(open, body);
 }

@@ -33,8 +33,7 @@ static const SyscallRule broker_rules[] = {
     ALLOW(sendto),
     ALLOW(sendmmsg),
     ALLOW(recvfrom),
-    ALLOW(poll),
-    ALLOW(ppoll),
+
     ALLOW(pipe2),
     ALLOW(eventfd2),
     ALLOW_IF(ioctl, ARG_IS(1, FIONREAD)),
@@ -48,7 +47,7 @@ static const SyscallRule broker_rules[] = {
     ALLOW(set_robust_list),
     ALLOW(rseq),
     ALLOW(rt_sigaction),
-    ALLOW(rt_sigprocmask),
+
     ALLOW(exit),
     ALLOW(sched_getaffinity),
     ALLOW(sched_yield),

@@ -39,6 +39,7 @@ static void session_close(Session *session)
         LIST_REMOVE(session, sibling_link);
     channel_close(&session->channel);
     event_free(session->deadline_timer);
+    share_release(session->share);
     generation_release(session->generation);
     session_free(session);
 }
@@ -131,11 +132,13 @@ bool session_open(void *owner, Message *message)
     snprintf(session->trace_id, sizeof session->trace_id, "%.*s", STR_ARG(HEAD_TEXT(head->trace_id)));
     snprintf(session->job_claim, sizeof session->job_claim, "%.*s", STR_ARG(HEAD_TEXT(head->job_claim)));
     session->generation->users++;
+    session->share = share_acquire(broker, session->tenant);
     LIST_INSERT_HEAD(&broker->sessions, session, link);
     if (session->parent)
         LIST_INSERT_HEAD(&session->parent->children, session, sibling_link);
     session->deadline_timer = must(evtimer_new(broker->loop, on_deadline, session));
     session->channel = channel_open(broker->loop, take_fd(&message->fds[0]), &worker, session);
+    channel_charge_to(session->channel, &session->share->memory);
     timer_start(session->deadline_timer, session->deadline_ms + 1 - now_ms());
     return true;
 }

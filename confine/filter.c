@@ -55,6 +55,8 @@ const SyscallRule filter_event_loop[] = {
     ALLOW(epoll_wait),
     ALLOW(epoll_pwait),
     ALLOW(epoll_pwait2),
+    ALLOW(poll),
+    ALLOW(ppoll),
     ALLOW(read),
     ALLOW(write),
     ALLOW(sendmsg),

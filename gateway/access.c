@@ -95,7 +95,9 @@ Refusal access_check(Exchange *exchange)
     if (audience == FOR_ANYONE || exchange->has_workflow_token)
         return (Refusal){0};
     if (audience == FOR_OPERATOR)
-        return is_operator(exchange) ? (Refusal){0} : access_denied;
+        return is_operator(exchange) ? (Refusal){0}
+                                     : (Refusal){401, access_denied.code,
+                                                 "This needs an operator's token (operator_token_sha256)"};
     exchange->account = account_by_token(gateway, bearer_token(exchange));
     return exchange->account ? (Refusal){0} : access_denied;
 }

@@ -62,6 +62,8 @@ static Account *open_account(Gateway *gateway, const Tenant *tenant)
         account->lanes[depth] = (Lane){.account = account, .depth = depth};
         TAILQ_INIT(&account->lanes[depth].queue);
     }
+    account->checks = (Lane){.account = account};
+    TAILQ_INIT(&account->checks.queue);
     return account;
 }
 

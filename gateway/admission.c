@@ -62,6 +62,12 @@ static void update_turn(Lane *lane)
     }
 }
 
+static void update_first_turns(Account *account)
+{
+    update_turn(&account->lanes[0]);
+    update_turn(&account->checks);
+}
+
 void admission_withdraw(Run *run)
 {
     TAILQ_REMOVE(&run->lane->queue, run, queue_link);
@@ -154,7 +160,7 @@ void admission_release(Run *run)
     admission_of(run->lane)->running[run->lane->depth]--;
     run->lane->running--;
     update_turn(run->lane);
-    update_turn(&run->account->lanes[0]); /* It may have been held back by this long run. */
+    update_first_turns(run->account); /* They may have been held back by this long run. */
     admission_dispatch(run->account->gateway);
 }
 
@@ -167,6 +173,6 @@ void admission_reconsider(Gateway *gateway)
 {
     gateway->admission.max_workers = json_object_get_int64(settings_get(&gateway->settings, "max_workers"));
     for (Account *account = gateway->accounts; account->tenant; account++)
-        update_turn(&account->lanes[0]);
+        update_first_turns(account);
     admission_dispatch(gateway);
 }

@@ -38,6 +38,7 @@ typedef struct Account {
     Buf context; /* What each of its workers is told: its env, tools and unusable adapters, as JSON. */
     Budget buffers;
     Lane lanes[RUN_DEPTH_MAX + 1];
+    Lane checks;       /* Requests that only compile or describe, so that they do not wait for long runs. */
     int64_t long_runs; /* Those that the supervisor is watching. */
     double rate_allowance;
     int64_t rate_checked_us;

@@ -18,9 +18,6 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 
-#define BUFFERS_MAX_BYTES (1024 * MIB)
-#define STRANGER_BUFFERS_MAX_BYTES (128 * MIB)
-
 static const SyscallRule gateway_rules[] = {
     ALLOW(accept4),
     ALLOW(recvfrom),
@@ -92,8 +89,7 @@ static void gateway_init(Gateway *gateway, Str settings)
     gateway->has_store = json_object_get_boolean(settings_get(&gateway->settings, "has_store")) &&
                          !json_object_get_boolean(settings_get(&gateway->settings, "on_demand"));
     gateway->loop = must(event_base_new());
-    gateway->buffers = budget_of_bytes(BUFFERS_MAX_BYTES);
-    gateway->stranger_buffers = budget_of_bytes(STRANGER_BUFFERS_MAX_BYTES);
+    gateway->buffers = gateway->stranger_buffers = budget_of_bytes(SIZE_MAX); /* server.c sets the limits. */
     gateway->metrics.started_ms = now_ms();
     store_client_init(&gateway->store);
 

@@ -190,7 +190,7 @@ Run *run_new(Account *account, RequestKind kind, Buf *request, RunDone *on_done,
     *run = (Run){
         .trace_id = uuid_new(),
         .account = account,
-        .lane = &account->lanes[0],
+
         .kind = kind,
         .role = kind == REQUEST_PTC ? LISP_PROGRAM : LISP_NONE,
         .request = *request,
@@ -200,6 +200,7 @@ Run *run_new(Account *account, RequestKind kind, Buf *request, RunDone *on_done,
         .grant = account->tenant->grant,
         .narrowing = narrowing_default(),
     };
+    run->lane = executes(run) ? &account->lanes[0] : &account->checks;
     *request = (Buf){.budget = request->budget};
     return run;
 }

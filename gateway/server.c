@@ -20,6 +20,8 @@ enum {
     CONNECTION_MEMORY_BYTES = 32 * 1024, /* Also the limit on a request's headers. */
 };
 
+#define BUFFERS_MAX_BYTES (1024 * MIB)
+#define STRANGER_BUFFERS_MAX_BYTES (128 * MIB)
 #define STRANGER_MAX_BYTES (4 * MIB) /* For a caller whose token is checked only once the body is here. */
 
 typedef enum { IDLE, RECEIVING, WORKING, REPLYING, HUNG_UP } State;
@@ -199,7 +201,11 @@ static void keep_body(Connection *connection, Str more)
         return;
     }
     buf_add(body, more);
-    if (body->failed)
+    const Gateway *gateway = connection->exchange.gateway;
+    bool is_crowded = connection->exchange.account
+                          ? gateway->buffers.used_bytes > BUFFERS_MAX_BYTES
+                          : gateway->stranger_buffers.used_bytes > STRANGER_BUFFERS_MAX_BYTES;
+    if (body->failed || (is_crowded && body->len > SMALL_MESSAGE_BYTES))
         hang_up(connection, exchange_no_room);
 }
 
@@ -394,6 +400,21 @@ const char *exchange_argument(const Exchange *exchange, const char *name)
     return MHD_lookup_connection_value(((const Connection *)exchange)->handle, MHD_GET_ARGUMENT_KIND, name);
 }
 
+/* Runs that have started may overdraw their tenant's budget. At twice its limit, the oldest replies go. */
+static void shed_replies(Server *server, const Budget *budget)
+{
+    size_t held = budget->used_bytes;
+    for (Connection *old = TAILQ_FIRST(&server->waiting), *next = NULL; old && held / 2 > budget->limit_bytes;
+         old = next) {
+        next = TAILQ_NEXT(old, link);
+        if (old->reply.budget != budget || old->reply.capacity <= SMALL_MESSAGE_BYTES)
+            continue;
+        held -= old->reply.capacity;
+        if (old->state == REPLYING)
+            drop(old);
+    }
+}
+
 void exchange_reply(Exchange *exchange, unsigned status, Str json)
 {
     exchange_reply_as(exchange, status, json_media_type, json);
@@ -407,10 +428,11 @@ void exchange_reply_as(Exchange *exchange, unsigned status, const char *media_ty
     connection->media_type = media_type;
     connection->reply = (Buf){0};
     buf_add(&connection->reply, body);
-    /* Work that is done is always answered. The reply is counted, so it is new requests that are refused. */
+    /* Work that is done is answered. The reply is counted, so it is new requests that are refused. */
     connection->reply.budget =
         exchange->account ? &exchange->account->buffers : &exchange->gateway->stranger_buffers;
     budget_account(connection->reply.budget, 0, connection->reply.capacity);
+    shed_replies(connection->server, connection->reply.budget);
     enter(connection, REPLYING, TRANSFER_MS + (int64_t)body.len / TRANSFER_BYTES_PER_MS);
     if (connection->suspended) {
         connection->suspended = false;

@@ -37,18 +37,14 @@ bool exchange_ask(Exchange *exchange, StoreOperation operation, const Field *fie
     return false;
 }
 
-static bool has_room(const Budget *budget, size_t bytes)
-{
-    return !budget || (budget->used_bytes + bytes <= budget->limit_bytes && has_room(budget->parent, bytes));
-}
-
 /* A large answer costs its asker nothing, so one who does not take the replies could fill our memory. */
 void exchange_relay(void *context, CallStatus status, Str text)
 {
     Exchange *exchange = context;
+    const Budget *budget = &exchange->account->buffers;
     if (status != CALL_OK)
         exchange_refuse_for(exchange, status, text);
-    else if (text.len > STORE_SMALL_ANSWER_BYTES && !has_room(&exchange->account->buffers, text.len))
+    else if (text.len > SMALL_MESSAGE_BYTES && budget->used_bytes + text.len > budget->limit_bytes)
         exchange_refuse(exchange, exchange_no_room);
     else
         exchange_reply(exchange, 200, text);

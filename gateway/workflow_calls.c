@@ -12,6 +12,9 @@
 #include "gateway/store_link.h"
 #include "lib/digest.h"
 
+/* No tenant's name. Strangers wait in a line of their own, and not in that of the leases. */
+#define STRANGERS "?"
+
 typedef struct {
     Exchange *exchange;
     char name[NAME_SIZE];
@@ -104,7 +107,7 @@ static void fetch_workflow(Exchange *exchange, Str name, bool as_job)
         return;
     }
     Sha256 digest = sha256_of(access_token(exchange), STR(""));
-    if (!store_ask(&exchange->gateway->store, "", STORE_TOKEN_FIND,
+    if (!store_ask(&exchange->gateway->store, STRANGERS, STORE_TOKEN_FIND,
                    FIELDS(FIELD_TEXT(name), FIELD_TEXT(str_from(digest.hex))), on_token_found, call))
         on_token_found(call, CALL_UNAVAILABLE, STR(""));
 }

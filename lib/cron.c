@@ -143,7 +143,7 @@ bool cron_next(Str expression, int64_t after_s, int64_t *next_s, Error *err)
         if (str_is_nocase(text, shorthands[i][0]))
             text = str_from(shorthands[i][1]);
     Cron cron;
-    bool ok = text.len <= EXPRESSION_MAX_BYTES || error_set(err, ERR_BAD_REQUEST, "it is too long");
+    bool ok = expression.len <= EXPRESSION_MAX_BYTES || error_set(err, ERR_BAD_REQUEST, "it is too long");
     if (ok && str_starts(text, "@every "))
         ok = next_interval(str_trim(str_skip(text, strlen("@every "))), after_s, next_s, err);
     else if (ok)

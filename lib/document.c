@@ -11,6 +11,34 @@ static size_t line_at(Str text, size_t offset)
     return line;
 }
 
+static size_t members_in_tree(json_object *value)
+{
+    size_t count = 0;
+    for (size_t i = 0; json_object_is_type(value, json_type_array) && i < json_object_array_length(value);
+         i++)
+        count += members_in_tree(json_object_array_get_idx(value, i));
+    if (json_object_is_type(value, json_type_object)) {
+        json_object_object_foreach (value, key, member) {
+            (void)key;
+            count += 1 + members_in_tree(member);
+        }
+    }
+    return count;
+}
+
+/* json-c keeps the last of a repeated key, which would silently drop a limit. Each member has one colon. */
+static bool repeats_a_key(Str text, json_object *document)
+{
+    size_t colons = 0;
+    bool in_string = false;
+    for (size_t i = 0; i < text.len; i++) {
+        in_string ^= text.ptr[i] == '"';
+        colons += !in_string && text.ptr[i] == ':';
+        i += text.ptr[i] == '\\';
+    }
+    return colons != members_in_tree(document);
+}
+
 json_object *document_parse(Str text, Error *err)
 {
     text = str_without_bom(text);
@@ -20,13 +48,20 @@ json_object *document_parse(Str text, Error *err)
     enum json_tokener_error problem = json_tokener_get_error(tokener);
     size_t end = json_tokener_get_parse_end(tokener);
     json_tokener_free(tokener);
-    if (end == text.len && json_object_is_type(document, json_type_object))
+    bool is_object = end == text.len && json_object_is_type(document, json_type_object);
+    if (is_object && !repeats_a_key(text, document))
         return document;
     json_object_put(document);
+    if (is_object) {
+        error_set(err, ERR_BAD_JSON, "a key appears twice in one object; merge the two");
+        return NULL;
+    }
     const char *reason = problem == json_tokener_success    ? "expected one object"
                          : problem == json_tokener_continue ? "the text ends too soon"
                                                             : json_tokener_error_desc(problem);
-    error_set(err, ERR_BAD_JSON, "not a JSON object in UTF-8: %s at line %zu", reason, line_at(text, end));
+    error_set(err, ERR_BAD_JSON,
+              "not a JSON object: %s at line %zu (it must be UTF-8, without comments or trailing commas)",
+              reason, line_at(text, end));
     return NULL;
 }
 

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/queue.h>
 #include <sys/socket.h>
@@ -30,7 +31,8 @@ struct Channel {
     int fds[MESSAGE_FDS_MAX]; /* Received for the message that is next to be completed. */
     size_t fd_count;
     STAILQ_HEAD(, Packet) backlog;
-    size_t backlog_count, backlog_bytes;
+    size_t backlog_count;
+    Budget backlog_memory;
     bool dispatching, closed;
 };
 
@@ -45,7 +47,7 @@ static void drop_first_packet(Channel *channel)
     Packet *packet = STAILQ_FIRST(&channel->backlog);
     STAILQ_REMOVE_HEAD(&channel->backlog, link);
     channel->backlog_count--;
-    channel->backlog_bytes -= packet->len;
+    budget_account(&channel->backlog_memory, packet->len, 0);
     close_all(packet->fds, &packet->fd_count);
     free(packet);
 }
@@ -64,6 +66,8 @@ static void destroy(Channel *channel)
 
 void channel_close(Channel **channel)
 {
+    while (*channel && !STAILQ_EMPTY(&(*channel)->backlog))
+        drop_first_packet(*channel);
     if (*channel && (*channel)->dispatching)
         (*channel)->closed = true;
     else if (*channel)
@@ -158,27 +162,33 @@ static void on_readable(int fd, short events, void *context)
         last.peer->on_closed(last.owner, misbehaved);
 }
 
-static void on_writable(int fd, short events, void *context)
+/* False if the stream is broken. */
+static bool write_backlog(Channel *channel)
 {
-    (void)events;
-    Channel *channel = context;
     while (!STAILQ_EMPTY(&channel->backlog)) {
         Packet *packet = STAILQ_FIRST(&channel->backlog);
         struct iovec rest = {packet->bytes + packet->sent, packet->len - packet->sent};
-        ssize_t sent = wire_write(fd, &rest, 1, packet->fds, packet->fd_count);
+        ssize_t sent = wire_write(channel->fd, &rest, 1, packet->fds, packet->fd_count);
         if (sent < 0 && errno == EAGAIN) {
             event_add(channel->writable, NULL);
-            return;
+            return true;
         }
         if (sent < 0) {
-            shutdown(fd, SHUT_RDWR); /* The stream has a hole in it now. The reading side reports the end. */
-            return;
+            channel_break(channel); /* The stream has a hole in it now. */
+            return false;
         }
         close_all(packet->fds, &packet->fd_count);
         packet->sent += (size_t)sent;
         if (packet->sent == packet->len)
             drop_first_packet(channel);
     }
+    return true;
+}
+
+static void on_writable(int fd, short events, void *channel)
+{
+    (void)fd, (void)events;
+    write_backlog(channel);
 }
 
 static bool add_to_backlog(Channel *channel, const struct iovec *parts, size_t len, const int *fds,
@@ -201,7 +211,7 @@ static bool add_to_backlog(Channel *channel, const struct iovec *parts, size_t l
             memcpy(packet->bytes + packet->len, parts[i].iov_base, parts[i].iov_len);
     STAILQ_INSERT_TAIL(&channel->backlog, packet, link);
     channel->backlog_count++;
-    channel->backlog_bytes += len;
+    budget_account(&channel->backlog_memory, 0, len);
     event_add(channel->writable, NULL);
     return true;
 }
@@ -212,7 +222,7 @@ bool channel_send(Channel *channel, const Message *message)
     struct iovec parts[WIRE_PARTS];
     size_t len = wire_parts(message, &frame, parts);
     size_t fd_count = message_shapes[message->type].fd_count;
-    if (!channel || len == 0 || channel->backlog_bytes > CHANNEL_BACKLOG_MAX_BYTES)
+    if (!channel || len == 0)
         return false;
     if (!STAILQ_EMPTY(&channel->backlog))
         return add_to_backlog(channel, parts, len, message->fds, fd_count);
@@ -222,7 +232,7 @@ bool channel_send(Channel *channel, const Message *message)
     wire_advance(parts, (size_t)sent);
     if ((size_t)sent == len || add_to_backlog(channel, parts, len - (size_t)sent, NULL, 0))
         return true;
-    shutdown(channel->fd, SHUT_RDWR);
+    channel_break(channel);
     return false;
 }
 
@@ -248,7 +258,19 @@ size_t channel_backlog_count(const Channel *channel)
     return channel->backlog_count;
 }
 
-size_t channel_backlog_bytes(const Channel *channel)
+void channel_charge_to(Channel *channel, Budget *budget)
 {
-    return channel ? channel->backlog_bytes : 0;
+    channel->backlog_memory.parent = budget;
+}
+
+void channel_flush(Channel *channel, size_t bytes)
+{
+    while (channel && channel->backlog_memory.used_bytes > bytes && write_backlog(channel))
+        poll(&(struct pollfd){.fd = channel->fd, .events = POLLOUT}, 1, -1);
+}
+
+void channel_break(Channel *channel)
+{
+    if (channel)
+        shutdown(channel->fd, SHUT_RDWR);
 }

@@ -1,9 +1,10 @@
 /*
- * Messages on a socket, for processes with an event loop. Nothing here blocks.
+ * Messages on a socket, for processes with an event loop.
  * A bad message ends the channel that it came on, never the process that received it.
  */
 #pragma once
 
+#include "lib/budget.h"
 #include "messages/protocol.h"
 
 #include <event2/event.h>
@@ -32,16 +33,21 @@ void channel_close(Channel **channel);
 void channel_set_phase(Channel *channel, unsigned phase);
 
 /*
- * Sends, or queues a copy. False if `channel` is NULL, the peer is gone, the body is over its cap, or the
- * peer has left CHANNEL_BACKLOG_MAX_BYTES unread. Never calls a handler or `on_closed` itself.
+ * Sends, or queues a copy. False if `channel` is NULL, the peer is gone or the body is over its cap.
+ * The sender bounds the queue, for each tenant. Never calls a handler or `on_closed` itself.
  */
 bool channel_send(Channel *channel, const Message *message);
 
 /* How many messages the peer has not yet taken. */
 size_t channel_backlog_count(const Channel *channel);
-size_t channel_backlog_bytes(const Channel *channel);
+/* Counts what is queued in `budget`, until the channel is closed. Call it before sending. */
+void channel_charge_to(Channel *channel, Budget *budget);
 
-#define CHANNEL_BACKLOG_MAX_BYTES (256 * MIB)
+/* The one call that blocks: until no more than `bytes` are queued. For a peer that never waits for us. */
+void channel_flush(Channel *channel, size_t bytes);
+
+/* Ends the stream. `on_closed` follows from the event loop. */
+void channel_break(Channel *channel);
 
 static inline struct timeval timeval_of_ms(int64_t ms)
 {

@@ -15,6 +15,8 @@
 #define PAYLOAD_MAX_BYTES (64 * MIB) /* A run's reply, or an adapter's result. */
 #define CALL_MAX_BYTES (16 * MIB)    /* An adapter call, or the body of a remote host's response. */
 #define OPTIONS_MAX_BYTES (16 * KIB)
+#define SMALL_MESSAGE_BYTES                                                                                  \
+    (64 * KIB) /* Up to this, nothing is refused because others have filled a buffer. */
 
 enum {
     CONTROL_FD = 3, /* Where a child finds its socket to the supervisor, and a worker to the gateway. */

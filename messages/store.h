@@ -126,7 +126,6 @@ typedef enum {
 
 enum {
     STORE_NEWS = CALL_STATUS_COUNT, /* For a result's status: its body is lines, each a News and its text. */
-    STORE_SMALL_ANSWER_BYTES = 16 * KIB, /* A larger answer may be dropped when memory is short. */
 };
 
 typedef struct {
@@ -155,7 +154,8 @@ typedef struct StoreRequest StoreRequest;
 
 typedef struct {
     Channel *channel;
-    STAILQ_HEAD(, StoreRequest) pending;                 /* The store answers in order. */
+    STAILQ_HEAD(, StoreRequest) pending; /* The store answers in order. */
+    LIST_HEAD(, StoreFlow) flows[256];
     void (*on_news)(void *context, News news, Str text); /* Optional. */
     void *news_context;
 } StoreClient;
@@ -165,7 +165,8 @@ void store_client_init(StoreClient *client);
 /* Takes `fd`, the socket to a new store. Requests that the last one left unanswered fail. */
 void store_client_link(StoreClient *client, struct event_base *loop, int fd);
 
-/* `done`, unless NULL, is called once, later. NULL, and no call, if the store is down or too far behind. */
+/* `done`, unless NULL, is called once, later. NULL, and no call, if the store is down or the tenant has too
+ * much waiting. */
 StoreRequest *store_ask(StoreClient *client, const char *tenant, StoreOperation operation,
                         const Field *fields, size_t count, StoreDone *done, void *context);
 

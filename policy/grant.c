@@ -1,6 +1,7 @@
 /* Merging grants and judging steps by them. Pure functions; the grants and names may be a tenant's. */
 #include "policy/grant.h"
 
+#include <ctype.h>
 #include <stdio.h>
 
 const char *const limit_names[LIMIT_COUNT] = {
@@ -59,7 +60,11 @@ bool grant_forbid(Grant *grant, ForbidList list, Str name, Error *err)
 {
     uint64_t *sets = grant->forbidden;
     if (list == FORBID_ADAPTERS) {
-        const Adapter *adapter = catalog_find(name); /* One that is not in the catalog can never be called. */
+        char lower[32] = "";
+        for (size_t i = 0; i < name.len && name.len < sizeof lower; i++)
+            lower[i] = (char)tolower((unsigned char)name.ptr[i]);
+        const Adapter *adapter =
+            catalog_find(str_from(lower)); /* One that is not in the catalog can never be called. */
         sets[list] |= adapter ? catalog_bit(adapter) : 0;
         return true;
     }

@@ -32,7 +32,7 @@ bool expect_count(json_object *value, const char *key, int64_t *count, Error *er
 {
     *count = json_object_get_int64(value);
     return (json_object_is_type(value, json_type_int) && *count >= 0) ||
-           error_set(err, ERR_CONFIG, "%s must be a whole number, zero or more", key);
+           error_set(err, ERR_CONFIG, "%s must be a whole number, zero or more, in digits only", key);
 }
 
 static size_t index_of(const char *const *names, size_t count, const char *name)

@@ -69,6 +69,8 @@ static void open_for_requests(Supervisor *supervisor)
     }
     if (supervisor->config.on_demand)
         on_demand_begin(supervisor);
+    children_tell(supervisor, ROLE_GATEWAY,
+                  &(Message){.type = MSG_MEMORY, .head.number = supervisor->near_memory_limit});
     channel_send(supervisor->posts[ROLE_GATEWAY].holder->channel,
                  &(Message){.type = MSG_LISTENER, .fds = {supervisor->listener.fd}});
     LOG_EVENT(LOG_ROUTINE, "ready", LOG_TEXT("listen", supervisor->listener.name),

@@ -50,6 +50,10 @@ static void read_secret(json_object *secret, const char *name, const char *path)
 {
     AUTO_FREE char *what = text_format("secret %s", name);
     check_keys(secret, "file origin header prefix", what, path);
+    const char *origin = document_str(json_object_object_get(secret, "origin")).ptr;
+    const char *rest = strstr(origin, "//") ? strpbrk(strstr(origin, "//") + 2, "/?#") : NULL;
+    if (rest && strcmp(rest, "/") != 0)
+        fatal("%s: %s: its origin has a path, but a secret goes to every path of its host", path, what);
     read_value(secret, json_object_object_get(secret, "file"), what, path);
     if (!json_object_object_get(secret, "header"))
         document_set_text(secret, "header", STR("Authorization"));

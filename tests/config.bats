@@ -77,3 +77,11 @@ refuses_config() {
     run timeout 20 "$SUPERVISOR" --listen 127.0.0.1:0 --state-dir "$WORK/state"
     [[ $status == 1 && $output == *"not a database"* ]]
 }
+
+@test "a repeated key, and a secret's origin with a path, stop the start" {
+    refuses_config '{"limits": {"max_steps": 1}, "limits": {"max_time_ms": 5}}' "a key appears twice"
+    refuses_config '{"env": {"a": "1", "a": "2"}}' "a key appears twice"
+    refuses_config '{"secrets": {"s": {"file": "config.json", "origin": "https://a.test/v1"}}}' "its origin has a path"
+    echo '{"env": {"a:": "\":\\", "b": ":"}}' >"$WORK/config.json"
+    "$SUPERVISOR" --check --config "$WORK/config.json"
+}

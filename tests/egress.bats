@@ -210,3 +210,19 @@ serve() {
     expect '[.ok, .withheld]' '[false, ["body._token"]]'
     lacks MARK "$WORK/web.requests" "$LOG"
 }
+
+@test "a reply may be compressed once, with a coding that was asked for" {
+    serve
+    fetch GET "http://$web/gzip?count=3"
+    expect .out.body '"xxx"'
+    for coding in gzip,gzip 'gzip%0D%0AContent-Encoding:gzip' 'gzip%0D%0ATransfer-Encoding:gzip,chunked' 'gzip,%0D%0A%20gzip' br; do
+        fetch GET "http://$web/coded?as=$coding"
+        expect_adapter_error "compressed once"
+    done
+}
+
+@test "accents and spaces in a query arrive as they were written" {
+    serve
+    fetch GET "http://$web/say?type=text/plain&body=é b"
+    expect .out.body '"é b"'
+}

@@ -80,12 +80,14 @@ violations() {
 
 @test "a restriction that is malformed is refused, not skipped" {
     start_service
-    for fields in '{"limits": {"max_steps": -1}}' '{"policy": {"forbidden_adapters": "http"}}' '{"policy": []}' \
+    for fields in '{"limits": {"max_steps": -1}}' '{"policy": {"forbidden_adapters": "http"}}' '{"policy": []}' '{"policy": {"forbidden_adapter": ["http"]}}' \
         '{"policy": {"forbidden_privilege_tiers": ["netwrok"]}}' '{"allowed_adapters": "core"}' \
         '{"adapters": {"http": {"allow_hosts": ["a.test,b.test"]}}}' '{"adapters": {"http": {"timeout_s": -1}}}'; do
         run_code 'L1: J 1' "$fields"
         expect_error BAD_REQUEST
     done
+    run_code 'L1: R queue.Len "q" ->n J n' '{"policy": {"forbidden_adapters": ["QUEUE"]}}'
+    expect_status 403
 }
 
 @test "the configuration narrows the profile, and gives workflows their env in place of the host's" {

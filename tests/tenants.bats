@@ -149,13 +149,15 @@ has_usage() {
     expect_refusal 429 RATE_LIMITED
 }
 
-@test "runs beyond concurrent_runs wait, and hold up no other tenant" {
+@test "runs beyond concurrent_runs wait, and hold up neither its checks nor another tenant" {
     add_tenant acme '{"quota": {"concurrent_runs": 2}}'
     add_tenant beta
     start_with_tenants
     for _ in 1 2 3 4 5; do sleeper acme 20000; done
     as acme
     eventually has_usage '[.running, .waiting]' '[2, 3]'
+    post /validate "$HELLO"
+    expect .ok
     as beta
     expect_still_serving
     [[ ! -s $WORK/statuses ]]

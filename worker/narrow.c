@@ -46,10 +46,24 @@ static bool read_amount(Value value, int64_t scale, int64_t *amount)
     return true;
 }
 
+/* A misspelt key would forbid nothing. */
+static bool expect_policy_keys(Value policy, Error *err)
+{
+    for (size_t i = 0; i < map_len(policy); i++) {
+        Str key = value_str(map_at(policy, i).key);
+        bool is_known = str_is(key, "forbidden_destructive");
+        for (ForbidList list = 0; list < FORBID_COUNT; list++)
+            is_known |= str_is(key, forbid_list_names[list]);
+        if (!is_known)
+            return error_set(err, ERR_BAD_REQUEST, "policy has no key '%.*s'", STR_ARG(key));
+    }
+    return true;
+}
+
 static bool read_policy(Value policy, Grant *grant, Error *err)
 {
     Value destructive = map_get(policy, STR("forbidden_destructive"));
-    if (!expect(policy, VALUE_MAP, "policy", err) ||
+    if (!expect(policy, VALUE_MAP, "policy", err) || !expect_policy_keys(policy, err) ||
         !expect(destructive, VALUE_BOOL, "forbidden_destructive", err))
         return false;
     grant->forbids_destructive = destructive.type == VALUE_BOOL && destructive.boolean;

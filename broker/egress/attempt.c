@@ -84,9 +84,37 @@ static size_t keep(Attempt *attempt, Buf *kept, Str more, size_t max_bytes)
     return kept->failed ? CURL_WRITEFUNC_ERROR : more.len;
 }
 
+/*
+ * libcurl undoes every coding that a host names, in one step that nothing can interrupt. Codings within
+ * codings can make a few kilobytes take minutes and yield no byte, so there may be one, of those that we
+ * asked for.
+ */
+static bool has_tame_codings(Attempt *attempt, Str line)
+{
+    bool is_folded = str_starts(line, " ") || str_starts(line, "\t");
+    if (!is_folded) {
+        Str name = str_trim(str_cut(&line, ':'));
+        attempt->in_codings =
+            str_is_nocase(name, "Content-Encoding") || str_is_nocase(name, "Transfer-Encoding");
+    }
+    while (attempt->in_codings && line.len) {
+        Str coding = str_trim(str_cut(&line, ','));
+        if (coding.len == 0 || str_is_nocase(coding, "chunked") || str_is_nocase(coding, "identity"))
+            continue;
+        if (attempt->codings++ || !(str_is_nocase(coding, "gzip") || str_is_nocase(coding, "x-gzip") ||
+                                    str_is_nocase(coding, "deflate")))
+            return false;
+    }
+    return true;
+}
+
 static size_t on_header(char *bytes, size_t size, size_t count, void *context)
 {
     Attempt *attempt = context;
+    if (!has_tame_codings(attempt, (Str){bytes, size * count})) {
+        attempt->stopped = STOPPED_CODING;
+        return CURL_WRITEFUNC_ERROR;
+    }
     bool too_many = ++attempt->header_count > RESPONSE_HEADERS_MAX;
     return keep(attempt, &attempt->raw_headers, (Str){bytes, size * count},
                 too_many ? attempt->raw_headers.len : RESPONSE_HEADERS_MAX_BYTES);
@@ -101,6 +129,7 @@ static size_t on_body(char *bytes, size_t size, size_t count, void *context)
 
 #define SET(option, value) (curl_easy_setopt(easy, CURLOPT_##option, value) == CURLE_OK)
 
+/* QUICK_EXIT: do not wait for an abandoned lookup's thread. The lookup slots bound how many there are. */
 static bool set_safeguards(CURL *easy, Attempt *attempt)
 {
     return SET(PROTOCOLS_STR, "http,https") && SET(REDIR_PROTOCOLS_STR, "http,https") &&

@@ -20,7 +20,8 @@ typedef struct {
     struct curl_slist *headers;
     int lookup_slot;
     bool sent;
-    size_t header_count;
+    size_t header_count, codings;
+    bool in_codings;       /* The last header names codings. */
     Buf raw_headers, body; /* Of the response. */
 
     /* Why we stopped it ourselves, if we did. */
@@ -30,6 +31,7 @@ typedef struct {
         STOPPED_LISTENER,
         STOPPED_RESEND,
         STOPPED_SIZE,
+        STOPPED_CODING,
         STOPPED_LOOKUPS
     } stopped;
 } Attempt;

@@ -214,6 +214,8 @@ static void on_attempt_done(Transfer *transfer, CURLcode result)
                 host);
     else if (fetch->attempt.stopped == STOPPED_SIZE)
         give_up(fetch, CALL_FAILED, "http response too large");
+    else if (fetch->attempt.stopped == STOPPED_CODING)
+        give_up(fetch, CALL_FAILED, "http response refused: it may be compressed once, with gzip or deflate");
     else if (fetch->attempt.stopped == STOPPED_RESEND)
         give_up(
             fetch, CALL_FAILED,

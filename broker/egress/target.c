@@ -30,13 +30,33 @@ static CURLUcode read_origin(CURLU *url, Origin *origin)
     return origin->host.is_address ? CURLUE_OK : curl_url_set(url, CURLUPART_HOST, origin->host.text, 0);
 }
 
+/* libcurl escapes a path, but sends a query as it is. Gives a C string; or nothing, for a URL that cannot be
+ * one. */
+static Buf with_query_escaped(Str url)
+{
+    Buf text = {0};
+    if (url.len == 0 || url.len > URL_MAX_BYTES || memchr(url.ptr, '\0', url.len))
+        return text;
+    bool in_query = false;
+    for (size_t i = 0; i < url.len; i++) {
+        unsigned char byte = (unsigned char)url.ptr[i];
+        in_query |= byte == '?';
+        if (in_query && (byte == ' ' || byte >= 0x80))
+            buf_printf(&text, "%%%02X", byte);
+        else
+            buf_add_char(&text, (char)byte);
+    }
+    buf_add_char(&text, '\0');
+    return text;
+}
+
 bool target_parse(Str url, Target *target, Error *err)
 {
-    AUTO_FREE char *text = must(malloc(min_size(url.len, URL_MAX_BYTES) + 1));
+    AUTO_BUF Buf text = with_query_escaped(url);
     *target = (Target){.url = must(curl_url())};
     CURLUcode result = CURLUE_MALFORMED_INPUT;
-    if (url.len && str_to_c(url, text, min_size(url.len, URL_MAX_BYTES) + 1))
-        result = curl_url_set(target->url, CURLUPART_URL, text, CURLU_DISALLOW_USER);
+    if (text.len && !text.failed)
+        result = curl_url_set(target->url, CURLUPART_URL, text.ptr, CURLU_DISALLOW_USER);
     if (result == CURLUE_OK)
         result = read_origin(target->url, &target->origin);
     if (result == CURLUE_OK)
@@ -44,7 +64,7 @@ bool target_parse(Str url, Target *target, Error *err)
     target_free(target);
     return error_set(err, ERR_ADAPTER,
                      "http url refused: %s (it must be http:// or https://, with an ASCII host, no user "
-                     "name, and no spaces)",
+                     "name, and no space before its query)",
                      curl_url_strerror(result));
 }
 

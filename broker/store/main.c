@@ -5,7 +5,7 @@
 #include "broker/store/batch.h"
 #include "messages/child.h"
 
-#include <errno.h>
+#define BACKLOG_MAX_BYTES (16 * MIB)
 
 typedef struct Store Store;
 
@@ -25,28 +25,32 @@ struct Store {
 
 enum { PRIORITY_IDLE = 2 };
 
-/* Answers are matched by their order, so none may be skipped. Only a large one is ever held back. */
+/* Answers are matched by their order, so none may be skipped. Rather than pile them up, we wait. */
+static void send_to(Channel *channel, const Message *message)
+{
+    if (!channel_send(channel, message))
+        channel_break(channel);
+    channel_flush(channel, BACKLOG_MAX_BYTES);
+}
+
 static void answer(Store *store, Request *request)
 {
-    Channel *channel = store->clients[request->row->client].channel;
     Message message = {
         .type = MSG_STORE_RESULT, .head.number = request->status, .body = buf_str(&request->answer)};
-    bool is_crowded = channel_backlog_bytes(channel) > CHANNEL_BACKLOG_MAX_BYTES / 2;
-    if (request->answer.failed || (is_crowded && request->answer.len > STORE_SMALL_ANSWER_BYTES)) {
-        message.head.number = CALL_UNAVAILABLE;
-        message.body = STR("the store is too busy to answer; the operation may have taken effect");
+    if (request->answer.failed || message.body.len > message_shapes[MSG_STORE_RESULT].body_max_bytes) {
+        message.head.number = CALL_FAILED;
+        message.body = STR("the store's answer is too large; the operation may have taken effect");
     }
-    if (channel && !channel_send(channel, &message) && errno != EPIPE)
-        fatal("cannot send an answer");
+    send_to(store->clients[request->row->client].channel, &message);
     buf_free(&request->answer);
     free(request->bytes);
 }
 
 static void pass_on_news(void *context, Str news)
 {
-    Channel *gateway = ((Store *)context)->clients[ROLE_GATEWAY].channel;
-    if (news.len && channel_backlog_bytes(gateway) <= CHANNEL_BACKLOG_MAX_BYTES / 2)
-        channel_send(gateway, &(Message){.type = MSG_STORE_RESULT, .head.number = STORE_NEWS, .body = news});
+    if (news.len)
+        send_to(((Store *)context)->clients[ROLE_GATEWAY].channel,
+                &(Message){.type = MSG_STORE_RESULT, .head.number = STORE_NEWS, .body = news});
 }
 
 static void serve_waiting(Store *store)

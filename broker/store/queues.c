@@ -35,10 +35,12 @@ CallStatus queue_get(const Operation *operation)
     Field queue = operation->fields[0];
     Field now = FIELD_NUMBER(operation->now_ms);
     Uuid receipt = uuid_new();
-    /* A message whose time is up goes back to its place in the line. */
+    /* Messages whose time is up go back to their places in the line; a few at a time, as each row is
+     * rewritten. */
     database_query(database,
-                   "UPDATE messages SET visible_at_ms = 0 WHERE tenant = $1 AND queue = $2 AND visible_at_ms "
-                   "BETWEEN 1 AND $3",
+                   "UPDATE messages SET visible_at_ms = 0 WHERE position IN (SELECT position FROM messages "
+                   "WHERE tenant = $1 AND queue = $2 AND visible_at_ms BETWEEN 1 AND $3 ORDER BY "
+                   "visible_at_ms, position LIMIT 4)",
                    FIELDS(operation->tenant, queue, now));
     if (!database_query(database,
                         "UPDATE messages SET visible_at_ms = $3, receipt = $4, deliveries = deliveries + 1 "

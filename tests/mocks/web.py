@@ -98,6 +98,9 @@ class Handler(http.server.BaseHTTPRequestHandler):
     def path_gzip(self):
         self.reply(gzip.compress(b"x" * int(self.query["count"])), content_type="text/plain", Content_Encoding="gzip")
 
+    def path_coded(self):
+        self.reply(gzip.compress(gzip.compress(b"x")), content_type="text/plain", Content_Encoding=self.query["as"])
+
     def path_chunks(self):
         self.reply_in_chunks(itertools.repeat(b"x" * 65536, 2000))
 
