@@ -54,12 +54,23 @@ static bool read_completion(Heap *heap, const HttpResponse *response, Value *com
     return true;
 }
 
+/* Models put JSON in a Markdown code block even when they are asked not to. */
+static Str without_fence(Str content)
+{
+    Str text = str_trim(content);
+    if (!str_starts(text, "```") || !str_ends(text, "\n```"))
+        return content;
+    text.len -= strlen("```");
+    str_cut(&text, '\n');
+    return text;
+}
+
 /* A model that was asked for JSON has its object as the result; any other text is under `text`. */
 static void answer_query(Call *call, Heap *heap, Str content)
 {
     Value result;
     Error err;
-    if (!json_read(heap, content, &result, &err) || result.type != VALUE_MAP) {
+    if (!json_read(heap, without_fence(content), &result, &err) || result.type != VALUE_MAP) {
         result = value_map(heap, 1);
         map_set_c(heap, result, "text", value_string(heap, content));
     }

@@ -34,8 +34,12 @@ static bool encode_request(Call *call, Buf *request)
     Value signature = call_arg(call, 1);
     int64_t budget = 0;
     bool has_budget = call_arg(call, 2).type != VALUE_NULL;
-    if (lisp.type != VALUE_STRING || str_trim(value_str(lisp)).len == 0 ||
-        (signature.type != VALUE_STRING && signature.type != VALUE_NULL) ||
+    if (lisp.type != VALUE_STRING || str_trim(value_str(lisp)).len == 0) {
+        call_fail(call, CALL_BAD_ARGUMENTS, "ptc_runner.RUN takes a program as text, and was given %s",
+                  lisp.type == VALUE_STRING ? "an empty one" : value_type_name(lisp));
+        return false;
+    }
+    if ((signature.type != VALUE_STRING && signature.type != VALUE_NULL) ||
         (has_budget && !read_budget(call_arg(call, 2), &budget))) {
         call_fail(call, CALL_BAD_ARGUMENTS,
                   "ptc_runner.RUN takes a program, then optionally a signature and a subagent_budget of zero "

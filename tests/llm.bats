@@ -67,6 +67,9 @@ start_with_model() {
     start_with_model --enable-adapter llm_query
     call_adapter llm_query.QUERY '"say {\"lisp\": \"(+ 1 2)\"}"'
     expect '.out | [.ok, .runtime, .result]' '[true, "llm_query", {"lisp": "(+ 1 2)"}]'
+    # shellcheck disable=SC2016 # The backquotes are Markdown's.
+    call_adapter llm_query.RUN '"say ```json\n{\"n\": 1}\n```\n"'
+    expect .out.result '{"n": 1}'
     call_adapter llm_query.RUN '"say plain"'
     expect .out.result '{"text": "plain"}'
     call_adapter llm_query.QUERY '"fail 429"'

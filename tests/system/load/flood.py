@@ -37,7 +37,8 @@ def unread_replies(_):
     select.select([connection.sock], [], [], 60)
     ALL_ANSWERED.wait(60)
     time.sleep(1)
-    connection.close()
+    with contextlib.closing(connection), contextlib.suppress(http.client.IncompleteRead):
+        return len(connection.getresponse().read())
 
 
 def large_reads(_):
@@ -68,4 +69,6 @@ with concurrent.futures.ThreadPoolExecutor(CLIENTS) as pool:
         expect_served()
         waits.append(time.monotonic() - start)
         time.sleep(0.02)
+kept = sum(flood.result() or 0 for flood in floods)
+assert sys.argv[2] != "unread_replies" or 256 << 20 < kept < 600 << 20, f"{kept} bytes of replies were kept"
 print(f"served {len(waits)} times, at worst in {max(waits):.2f} s")
