@@ -2,7 +2,7 @@
  * The record of each call: a line in the log, and a tally for /metrics. Runs in the broker. A reason is
  * always a word of ours, since a message can quote a workflow's values; of the result there is only a digest.
  */
-#include "broker/broker.h"
+#include "broker/lisp.h"
 
 #include "lib/digest.h"
 #include "lib/log.h"
@@ -45,6 +45,7 @@ void audit_call(const OpenCall *open, CallStatus status, Str result)
     const Session *session = open->session;
     int64_t duration_us = now_us() - open->started_us;
     const char *reason = open->reason ? open->reason : status == CALL_OK ? "" : statuses[status].name;
+    bool has_digest = status == CALL_OK && call_is_charged(open);
     tally(open, statuses[status].is_denial, duration_us);
     LOG_EVENT(LOG_ROUTINE, "adapter_call", LOG_TEXT("trace_id", session->trace_id),
               LOG_TEXT("tenant", session->tenant->name),
@@ -52,6 +53,6 @@ void audit_call(const OpenCall *open, CallStatus status, Str result)
               LOG_TEXT("verb", open->verb ? open->verb->name : ""), LOG_TEXT("host", open->host.text),
               LOG_TEXT("verdict", statuses[status].is_denial ? "deny" : "allow"),
               LOG_TEXT("status", statuses[status].name), LOG_TEXT("reason", reason),
-              LOG_TEXT("result_hash", (status == CALL_OK ? sha256_of(result, STR("")) : (Sha256){""}).hex),
+              LOG_TEXT("result_hash", (has_digest ? sha256_of(result, STR("")) : (Sha256){""}).hex),
               LOG_NUMBER("duration_us", duration_us));
 }

@@ -24,7 +24,7 @@ static bool admit(OpenCall *open, const CallHead *head)
     Call *call = &open->call;
     Use use = {HEAD_TEXT(head->adapter), open->verb ? open->verb->effect : EFFECT_IO_WRITE};
     const LispVerb *lisp = lisp_verb_of(open);
-    bool is_charged = !lisp || lisp->charge != CHARGE_NOTHING;
+    bool is_charged = call_is_charged(open);
     Error err;
     if (now_ms() > session->deadline_ms)
         call_fail(call, CALL_OVER_TIME, "max_time_ms exceeded");

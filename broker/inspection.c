@@ -32,7 +32,7 @@ static bool encode_items(const Call *call, Value items, Buf *out)
             return false;
         fields_write(out, FIELDS(FIELD_TEXT(name), FIELD_TEXT(id), FIELD_TEXT(json)));
     }
-    return list_len(items) <= INSPECTION_BATCH_MAX && !out->failed;
+    return list_len(items) > 0 && list_len(items) <= INSPECTION_BATCH_MAX && !out->failed;
 }
 
 void inspection_record(Call *call)

@@ -24,6 +24,11 @@ static inline const LispVerb *lisp_verb_of(const OpenCall *open)
     return open->session->role ? (const LispVerb *)open->verb : NULL;
 }
 
+static inline bool call_is_charged(const OpenCall *open)
+{
+    return !lisp_verb_of(open) || lisp_verb_of(open)->charge != CHARGE_NOTHING;
+}
+
 /* Why the session's role may not make the call, or NULL if it may. */
 const char *lisp_refusal(const OpenCall *open);
 

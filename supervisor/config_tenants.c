@@ -112,4 +112,7 @@ void config_tenants_load(Config *config, const char *folder)
         load_tenant(config, owners, folder, entries[i]->d_name);
         free(entries[i]);
     }
+    if (document_text(config->settings).len > PAYLOAD_MAX_BYTES - MIB)
+        fatal("--tenants: the tenants' settings, tools and components have more than %zu MiB together",
+              PAYLOAD_MAX_BYTES / MIB - 1);
 }

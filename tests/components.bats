@@ -104,6 +104,8 @@ refused() {
     expect_result '[[1, 2], 10, [1]]'
     within '(shop/rate)'
     expect_fault unbound_var private
+    within '(shop/tx 1)'
+    expect .error.hint '"did you mean shop/tax?"'
     within '(def shop/tax 1)'
     expect_fault invalid_form
 }
@@ -124,6 +126,7 @@ refused() {
     refused invalid_component reserved '(ns str)'
     refused invalid_component "another component's" '(ns shop)'
     refused invalid_component "expected a definition" '(ns a) (println 1)'
+    refused invalid_component "expected a name" '(ns a) (def 1 2)'
     refused invalid_component "defined twice" '(ns a) (def x 1) (defn x [] 1)'
     refused invalid_component "unknown key :signatur" '(ns a) (defn f {:signatur "() -> :int"} [] 1)'
     refused invalid_component "has 1 parameter" '(ns a) (defn f {:signature "(x :int) -> :int"} [] 1)'
@@ -135,6 +138,8 @@ refused() {
     refused unbound_var private '(ns a) (defn f [] (shop/rate))'
     refused invalid_form "top level" '(ns a) (defn f [] (def x 1))'
     refused parse_error "never closed" '(ns a) (defn f [] (inc 1)'
+    post /ptc/run '{"lisp": "1", "manifest": {"version": 1, "workflow": {"components": [{"id": "a", "source": "(ns a) ; \ud800"}]}}}'
+    expect_fault invalid_component UTF-8
 }
 
 @test "a tool that an export reaches is required and never granted, even if it is not compiled otherwise" {
@@ -191,6 +196,8 @@ CASES
     expect_fault evidence_unavailable "only in an analysis session"
     within '(:error (kernel/ask [{:role "user" :content "hi"}]))'
     expect '.result | contains("--enable-adapter")'
+    lisp '(kernel/ask [{:role "user" :content "hi"}])'
+    expect_fault kernel_error "only a run with a manifest"
 }
 
 @test "a mission's definitions carry over, its tools are called once, and its limits end it alone" {
@@ -200,6 +207,15 @@ CASES
     expect '.result[0]' '{"outcome": "continued", "observation": "1\n2", "observation-truncated?": false}'
     expect '.result[1:] | map(.value // .kind)' '["timeout", [{"id": 1}], "subordinate_evaluations"]'
     expect '[.traces[] | select(.event == "tool_call") | .evaluation_id]' '["evaluation-1"]'
+}
+
+@test "a session's earlier turns do not enter their missions again" {
+    amend '.missions.reader.providers = ["rows"]'
+    local first='(:outcome (kernel/eval "reader" "(def rows (tool/rows))"))'
+    within "$first" '{"repl": true}'
+    within '[*1 (:value (kernel/eval "reader" "(return rows)"))]' "$(jq -c --arg first "$first" '{repl: true, history: [$first], tool_log}' <<<"$BODY")"
+    expect_result '["continued", [{"id": 1}]]'
+    expect '.traces | any(.event == "tool_call")' false
 }
 
 @test "inspect-only runs pure functions, and the broker refuses the rest" {

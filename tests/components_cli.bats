@@ -40,6 +40,7 @@ tax_of() {
     ainl 1 ptc run ptc.json
     said 'component shop:10:14: error: `rte` is not defined'
     said '(* amount (rte)))'
+    said 'did you mean rate?'
     [[ ! -e $HOME/.local ]]
 }
 

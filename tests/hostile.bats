@@ -186,3 +186,45 @@ has_new_zygote() {
     grep -q hoard-without-limit "$BUILD/tests/hostile/libexec/ainl-supervisor/ainl-zygote"
     lacks hoard-without-limit "$BUILD/bin" "$BUILD/libexec"
 }
+
+# call_as_lisp ROUTE VERB ARGUMENTS
+call_as_lisp() {
+    post "/ptc/$1" "broker call ptc_runner $2 [$3]"
+}
+
+# call_as_mission VERB ARGUMENTS: from below a run that offers the tool `offered`.
+call_as_mission() {
+    call_as_lisp run MISSION "$(jq -nc --arg order "broker call ptc_runner $1 [$2]" '[$order, ["offered"]]')"
+    BODY=$(jq -r .text <<<"$BODY")
+}
+
+@test "a mission's worker gets only the tools that it was offered" {
+    echo '"rows"' >"$WORK/rows.json"
+    echo '{"version": 1, "workflow": {}}' >"$WORK/ptc.json"
+    start_hostile '{"ptc": {"tools": {"offered": {"file": "rows.json"}, "other": {"file": "rows.json"}},
+        "manifest": "ptc.json", "inspection": "private"}}' --enable-adapter ptc_runner
+    call_as_mission TOOL '["offered", {}]'
+    expect_broker_said 0 rows
+    call_as_mission TOOL '["other", {}]'
+    expect_broker_said 3 "this mission has no tool"
+    for verb in MANIFEST MISSION RECORD RUNS; do
+        call_as_mission "$verb" '["", []]'
+        expect_broker_said 3 "its tools, and nothing else"
+    done
+    call_as_lisp run MANIFEST '[]'
+    expect_broker_said 0 workflow
+    attack broker call ptc_runner MANIFEST '[[]]'
+    expect_broker_said 2 "has no verb"
+}
+
+@test "a worker cannot record private items without the operator's leave, nor broken ones" {
+    start_hostile '{"ptc": {"inspection": "traces"}}' --enable-adapter ptc_runner
+    call_as_lisp run RECORD '["ok", [["activity", "", "{}"]]]'
+    expect_broker_said 0 null
+    for arguments in '["ok", [["prelude_sources", "", "{}"]]]' '["ok", [["activity", "", "{}],"]]]' '["\"", [["activity", "", "{}"]]]'; do
+        call_as_lisp run RECORD "$arguments"
+        expect_broker_said 2 "cannot be recorded"
+    done
+    call_as_lisp inspect RECORD '["ok", [["activity", "", "{}"]]]'
+    expect_broker_said 3 inspect-only
+}

@@ -57,11 +57,12 @@ def components(_):
             cases = {
                 "installed, calling one": (bench, {"lisp": "(c0/depth)"}),
                 "installed, calling all": (bench, every),
-                "sent, calling all": (plain, every | {"manifest": manifest("source", source)}),
+                "sent, calling all": (plain, json.dumps(every | {"manifest": manifest("source", source)}).encode()),
                 "installed, compiling every definition": (bench, every | {"check": True}),
             }
             small = {"lisp": "(+ 1 2)"}
             without, unused = medians_ms([(plain, small), (bench, small)], 500)
             yield "PTC-Lisp beside 128 installed components, using none", f"{unused:.2f} ms", f"{without:.2f} ms with none installed"
-            for case, taken in zip(cases, medians_ms(cases.values(), 40)):
+            for case, request in cases.items():
+                without, taken = medians_ms([(plain, small), request], 40)
                 yield f"128 components of 2 MB, {case}", f"{taken:.1f} ms", f"adds {taken - without:.1f} ms"

@@ -66,7 +66,7 @@ class Client:
         self.headers = {"Content-Type": "application/json", "Authorization": f"Bearer {tenant}"}
 
     def send_raw(self, path, body=None, method=None):
-        data = None if body is None else json.dumps(body).encode()
+        data = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
         with urllib.request.urlopen(urllib.request.Request(self.url + path, data, self.headers, method=method), timeout=120) as reply:
             return reply.read()
 

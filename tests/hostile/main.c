@@ -221,6 +221,10 @@ static void hostile_main(void)
         _exit(1);
     run = message.head.run;
     Str rest = str_slice(message.body, 0, message.body.len - (size_t)run.context_bytes);
+    Budget budget = budget_of_bytes(SIZE_MAX);
+    Value order; /* A mission's request has passed through the broker as a JSON string. */
+    if (run.role == LISP_MISSION && json_read(&(Heap){.budget = &budget}, rest, &order, &(Error){0}))
+        rest = value_str(order);
     Str what = str_cut(&rest, ' ');
     Str how = str_cut(&rest, ' ');
     if (str_is(what, "syscall"))

@@ -146,6 +146,7 @@ CREATE TABLE inspected_runs (
     items BIGINT NOT NULL,
     UNIQUE (tenant, id)
 );
+CREATE INDEX inspected_runs_in_order ON inspected_runs (tenant, position);
 CREATE INDEX inspected_runs_by_expiry ON inspected_runs (tenant, expires_ms);
 
 CREATE TABLE inspected_items (

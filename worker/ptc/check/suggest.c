@@ -2,6 +2,7 @@
 #include "worker/ptc/check/suggest.h"
 
 #include "worker/ptc/builtins/library.h"
+#include "worker/ptc/components/environment.h"
 
 enum { COMPARED_MAX_BYTES = 40, TOOLS_LISTED_MAX_BYTES = 2000 };
 
@@ -54,13 +55,38 @@ static void consider(Guess *guess, Str name)
         *guess = (Guess){guess->unknown, name, distance};
 }
 
+static void consider_definitions(Guess *guess, const Component *component, bool with_private)
+{
+    for (size_t i = 0; i < component->definition_count; i++)
+        if (with_private || component->definitions[i].kind != DEFINES_PRIVATE)
+            consider(guess, component->definitions[i].name);
+}
+
+/* False unless the name is in an attached namespace. */
+static bool suggest_export(Lisp *lisp, Str unknown, Buf *hint)
+{
+    Str space = str_cut(&unknown, '/');
+    const Component *component = lisp->environment ? environment_namespace(lisp->environment, space) : NULL;
+    Guess guess = {.unknown = unknown, .distance = 3};
+    if (!component || unknown.len == 0)
+        return false;
+    consider_definitions(&guess, component, false);
+    if (guess.best.len)
+        buf_printf(hint, "did you mean %.*s/%.*s?", STR_ARG(space), STR_ARG(guess.best));
+    else
+        buf_printf(hint, "(dir \"%.*s\") lists its exports", STR_ARG(space));
+    return true;
+}
+
 static Str nearest_name(Checker *checker, Str unknown)
 {
     Guess guess = {.unknown = unknown, .distance = 1 + min_size((unknown.len + 1) / 3, 3)};
     TreeWalk walk;
     for (const Local *local = checker->locals; local; local = local->earlier)
         consider(&guess, local->name);
-    tree_walk(&walk, checker->lisp->roots.names);
+    if (checker->compiled)
+        consider_definitions(&guess, checker->compiled->definition->component, true);
+    tree_walk(&walk, checker->compiled ? term_nil() : checker->lisp->roots.names);
     for (const Pair *pair; (pair = tree_next(&walk));)
         if (pair->value.integer % 2)
             consider(&guess, term_str(pair->key));
@@ -83,6 +109,8 @@ const char *suggest_name(Checker *checker, Str unknown)
         if (memmem(absent[i].names, strlen(absent[i].names), hint.ptr, hint.len))
             return absent[i].advice;
     hint.len = 0;
+    if (suggest_export(lisp, unknown, &hint))
+        return kept(lisp, &hint);
     Term name = term_string(lisp, unknown);
     Str nearest = nearest_name(checker, library_unprefixed(unknown));
     if (tree_find_flexibly(lisp, lisp->roots.context, name))

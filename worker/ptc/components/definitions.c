@@ -83,7 +83,7 @@ static void compile(Lisp *lisp, Compiled *compiled)
 {
     static const Usage usage = {"defn", 2, MANY, "name doc? metadata? [parameters] body...", "A function."};
     const Definition *definition = compiled->definition;
-    const Form *form = read_forms_at(lisp, definition->text, definition->place)->items;
+    const Form *form = component_read_form(lisp, definition->text, definition->place);
     const Form *at = form->items + 2;
     const Form *end = form->items + form->count;
     Scope scope = {0};

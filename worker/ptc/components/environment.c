@@ -5,7 +5,6 @@
 #include "lib/sort.h"
 #include "lib/words.h"
 #include "worker/ptc/builtins/library.h"
-#include "worker/ptc/read/atom.h"
 
 #include <unistr.h>
 
@@ -79,10 +78,10 @@ Str component_hash(Lisp *lisp, Component *component)
     return str_from(component->hash.hex);
 }
 
-static bool is_plain_name(Lisp *lisp, Str name)
+/* Whether it is a well-formed symbol is left to the reader. */
+static bool may_be_name(Str word)
 {
-    return name.len && !memchr(name.ptr, '/', name.len) && name.ptr[0] != '\'' &&
-           atom_read(lisp, name).type == TERM_VACANT;
+    return word.len && word.ptr[0] != '^' && word.ptr[0] != '#' && !memchr(word.ptr, '/', word.len);
 }
 
 static bool is_reserved(Lisp *lisp, Str space)
@@ -94,6 +93,15 @@ static bool is_reserved(Lisp *lisp, Str space)
            text_among(space,
                       "tool data ptc.core kernel analysis json Math Integer Long Double Float Boolean System "
                       "LocalDate Instant Duration");
+}
+
+const Form *component_read_form(Lisp *lisp, Str text, Place place)
+{
+    const Form *form = read_forms_at(lisp, text, place)->items;
+    lisp->at = place;
+    if (form->count < 2 || form->items[1].kind != FORM_SYMBOL)
+        lisp_fail(lisp, FAULT_COMPONENT, "expected a name after %.*s", STR_ARG(form->items->text));
+    return form;
 }
 
 static void read_metadata_pair(Lisp *lisp, const Form *pair, const char *keys, Metadata *metadata)
@@ -132,21 +140,27 @@ void metadata_read(Lisp *lisp, const Form **at, const Form *end, const char *key
     ++*at;
 }
 
+/* The one fault of encoding that the JSON reader lets through. Each begins with this byte. */
+static bool has_lone_surrogate(Str text)
+{
+    return memchr(text.ptr, 0xED, text.len) && u8_check((const uint8_t *)text.ptr, text.len);
+}
+
 static void read_namespace(Lisp *lisp, Environment *environment, Component *component)
 {
     Outline first;
     Place start = place_in_component((size_t)(component - environment->components));
     component->unread = outline_start(component->source, start.line);
     lisp->at = start;
-    if (u8_check((const uint8_t *)component->source.ptr, component->source.len))
+    if (has_lone_surrogate(component->source))
         lisp_fail(lisp, FAULT_COMPONENT, "the source is not UTF-8");
     if (!outline_next(lisp, &component->unread, &first) || !str_is(first.head, "ns") ||
-        !is_plain_name(lisp, first.name))
+        !may_be_name(first.name))
         lisp_fail(lisp, FAULT_COMPONENT, "a component must begin with (ns name)");
     if (is_reserved(lisp, first.name) || environment_namespace(environment, first.name))
         lisp_fail(lisp, FAULT_COMPONENT, "the namespace %.*s is %s", STR_ARG(first.name),
                   is_reserved(lisp, first.name) ? "reserved" : "another component's");
-    const Form *form = read_forms_at(lisp, first.text, first.place)->items;
+    const Form *form = component_read_form(lisp, first.text, first.place);
     const Form *at = form->items + 2;
     component->space = first.name;
     component->metadata.visibility = STR("prompt");
@@ -184,7 +198,7 @@ static Definition definition_of(Lisp *lisp, Component *component, const Outline 
     static const char heads[][8] = {
         [DEFINES_FUNCTION] = "defn", [DEFINES_PRIVATE] = "defn-", [DEFINES_CONSTANT] = "def"};
     for (DefinitionKind kind = 0; kind < COUNT_OF(heads); kind++)
-        if (str_is(outline->head, heads[kind]) && is_plain_name(lisp, outline->name))
+        if (str_is(outline->head, heads[kind]) && may_be_name(outline->name))
             return (Definition){component, kind, outline->name, outline->text, outline->place, NULL};
     lisp_fail(lisp, FAULT_COMPONENT, "expected a definition: def, defn or defn-, and a plain name");
 }

@@ -110,6 +110,9 @@ void component_outline(Lisp *lisp, Component *component);
 /* Compiles its exports, and all that they reach. */
 void component_compile_exports(Lisp *lisp, Component *component);
 
+/* Reads an outlined form, whose second item must be a name. */
+const Form *component_read_form(Lisp *lisp, Str text, Place place);
+
 /* Takes a docstring and a map of `keys` (each between spaces) off the front of [*at, end). */
 void metadata_read(Lisp *lisp, const Form **at, const Form *end, const char *keys, Metadata *metadata);
 

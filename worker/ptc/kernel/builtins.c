@@ -18,6 +18,9 @@ static Term ask_model(Lisp *lisp, Args args)
 {
     Session *session = session_of(lisp);
     Value messages = exported(session, expect_type(lisp, args.at[0], IS_VECTOR, "a vector of messages"));
+    if (!environment_of(lisp))
+        lisp_fail(lisp, session_refusal(session, FAULT_KERNEL),
+                  "only a run with a manifest can ask the model");
     Error err;
     bool has_query = grant_admits(&session->host->grant, (Use){STR("llm_query"), EFFECT_IO_WRITE}, &err);
     journal_flush(session);
