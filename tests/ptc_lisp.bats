@@ -72,6 +72,26 @@ within() {
         "No documentation found for \"nothing\".", "No source available for \"take\"."]'
 }
 
+@test "a write that misses a string key is pointed out, once" {
+    local advice='"the map'"'"'s key is the string \"a\", and a write takes the exact key: write \"a\", not :a"'
+    lisp '(map #(dissoc % :a :b) [{"a" 1} {"a" 2}])'
+    expect '[.result, .warnings]' "[[{\"a\": 1}, {\"a\": 2}], [{\"line\": 1, \"column\": 6, \"message\": $advice}]]"
+    lisp $'(def row {"a" 1})\n(assoc row :a 2)'
+    expect '[.error.line, .error.hint]' "[2, $advice]"
+    lisp '(-> {:a nil "b" 1} (update :a (fnil inc 0)) (assoc :c 1 "b" 2) (dissoc :d :b "b"))'
+    expect '[.ok, .warnings]' '[true, null]'
+}
+
+@test "a string over several lines is the same with CRLF" {
+    lisp $'["a\r\nb" "c\\r\\n" (some? (re-find #"a\r\nb" "a\\nb"))]'
+    expect_result '["a\nb", "c\r\n", true]'
+}
+
+@test "AINL's names for types are told the signature's" {
+    lisp '{:n 1}' '{"signature": "{n :number}"}'
+    expect_fault parse_error "write :float"
+}
+
 @test "a result that JSON cannot hold is refused" {
     for program in '(def x 1)' '[inc]' '(/ 1 0.0)' '{:a 1 "a" 2}' '{[1] 2}' '(reduce (fn [v _] [v]) 0 (range 2000))'; do
         lisp "$program"

@@ -58,3 +58,11 @@
 ;; Introspection.
 (describe [{"id" 1} {"id" nil}]) ;=> {:count 2 :items {:keys {"id" {:types {:integer 1 :nil 1}}} :types {:map 2}} :type :vector}
 [(apropos "partition") (dir "json") (export-meta map)] ;=> [["partition" "partition-all" "partition-by"] ["json/generate-string" "json/parse-lines" "json/parse-string"] nil]
+[(take 3 (range)) (zipmap [:a :b] (range)) (nth (range) 5)] ;=> [[0 1 2] {:a 0 :b 1} 5]
+(count (range)) ;!! type_error bound an endless one
+(let [d (LocalDate/parse "2024-02-29")] [(.getYear d) (.getMonthValue d) (.getDayOfMonth d)]) ;=> [2024 2 29]
+(Math/round 5) ;!! java_type_error write (round x)
+(update-in {"a" {"n" 1}} [:a :n] inc) ;!! type_error write "a", not :a
+(update {"user_id" 1} :user-id + 2) ;!! type_error the string "user_id"
+(do (update {"a" 1} :a (fnil inc 0)) (inc nil)) ;!! type_error give a default
+(json/generate-string (merge {"a" 1} {:a 2})) ;!! type_error write "a", not :a

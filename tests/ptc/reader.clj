@@ -16,3 +16,8 @@
 {:a 1 :a 2} ;!! duplicate_key :a
 #{{:a 1 :b 2} {:b 2 :a 1}} ;!! duplicate_key twice
 (let [a 1 b 1] #{a b}) ;=> #{1}
+```clojure
+(+ 1 2)
+``` ;!! parse_error Markdown fence
+(str “a b”) ;!! parse_error curly quotes
+(count ctx/orders) ;!! unbound_var did you mean data/orders

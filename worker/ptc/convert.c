@@ -108,6 +108,13 @@ static Value export_key(Converter *converter, Term key)
     return export_text(converter, renames ? chars_underscored(converter->lisp, key) : key);
 }
 
+static Value refuse_twin(Converter *converter, Term key)
+{
+    if (term_is(key, IS_NAME))
+        converter->lisp->near_keys.blamed = near_key_named(converter->lisp, term_str(key));
+    return refuse(converter, key, "and another key of its map are the same key in JSON");
+}
+
 static Value export_map(Converter *converter, Term term)
 {
     Value map = value_map(converter->heap, term.len);
@@ -118,7 +125,7 @@ static Value export_map(Converter *converter, Term term)
         if (converter->problem)
             break;
         if (map_find(map, value_str(key)))
-            return refuse(converter, pair->key, "and another key of its map are the same key in JSON");
+            return refuse_twin(converter, pair->key);
         map_set(converter->heap, map, key, convert_out(converter, pair->value));
     }
     return map;

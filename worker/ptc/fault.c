@@ -122,6 +122,11 @@ static noreturn void raise_fault(Lisp *lisp, FaultKind kind, const char *hint, c
         .message = str_from(message),
         .hint = hint ? str_from(hint) : usual_hint(lisp, kind, &storage),
     };
+    const NearKey *blamed = lisp->near_keys.blamed;
+    if (blamed && (kind == FAULT_TYPE || kind == FAULT_JAVA_TYPE || kind == FAULT_TOOL_ARGUMENTS)) {
+        fault.hint = str_from(blamed->advice);
+        fault.place = fault.place.line ? fault.place : blamed->place;
+    }
     lisp->hooks->on_fault(lisp, &fault);
     abort();
 }

@@ -15,6 +15,7 @@
 #include "lib/buf.h"
 #include "worker/ptc/data/term.h"
 #include "worker/ptc/fault.h"
+#include "worker/ptc/near_keys.h"
 
 enum {
     STEPS_MAX = 500 * 1000 * 1000,
@@ -71,6 +72,7 @@ struct Lisp {
     size_t printed_bytes;
     Term comparator; /* Of the innermost sort, which holds it. */
     Bookmark bookmark;
+    NearKeys near_keys;
     struct Regexes *regexes;         /* Made by the first use. */
     struct Environment *environment; /* See environment_of. */
     bool has_asked_for_environment;

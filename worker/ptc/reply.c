@@ -35,6 +35,16 @@ static void add_value(Buf *out, const char *name, Value value)
         buf_add_c(out, "null");
 }
 
+static void add_warnings(Buf *out, const NearKeys *near)
+{
+    for (size_t i = 0; i < near->count; i++) {
+        buf_printf(out, "%s{\"line\":%u,\"column\":%u", i ? "," : ",\"warnings\":[",
+                   place_line(near->at[i].place), near->at[i].place.column);
+        add_member(out, "message", str_from(near->at[i].advice));
+        buf_add_c(out, i + 1 < near->count ? "}" : "}]");
+    }
+}
+
 /* Adds what every reply has, and sends it. */
 static noreturn void finish(Session *session, Buf *out, Outcome outcome, const char *code)
 {
@@ -45,6 +55,8 @@ static noreturn void finish(Session *session, Buf *out, Outcome outcome, const c
         json_write_string(out, term_str(vector_at(prints, i)));
     }
     buf_add_char(out, ']');
+    if (!session_is_replaying(session))
+        add_warnings(out, &session->lisp.near_keys);
     add_list(out, "traces", &session->traces);
     if (list_len(session->host->withheld))
         add_value(out, "withheld", session->host->withheld);

@@ -158,6 +158,7 @@ static void end_turn(Session *session, Term result)
         session_reply_result(session, result);
     lisp->roots.prints = term_of(TERM_VECTOR);
     lisp->printed_bytes = 0;
+    lisp->near_keys = (NearKeys){0};
     session->turn++;
 }
 

@@ -27,6 +27,8 @@ static void check_room(Lisp *lisp, double count)
 
 static Term range(Lisp *lisp, Args args)
 {
+    if (args.count == 0)
+        return endless_new(lisp, ENDLESS_COUNT, term_nil(), term_nil());
     Term next = args.count > 1 ? args.at[0] : term_int(0);
     Term end = args.at[args.count > 1];
     Term step = args.count > 2 ? args.at[2] : term_int(1);
@@ -202,7 +204,8 @@ const Builtin build_builtins[] = {
     {{"vec", 1, 1, "coll", "A vector of the items."}, vec, 0},
     {{"doall", 1, 1, "coll", "A vector of the items, which are never lazy."}, vec, 0},
     {{"seq", 1, 1, "coll", "A vector of the items, or nil if there are none."}, seq, 0},
-    {{"range", 1, 3, "end|start end step?", "The numbers from start, or 0, up to but without end."},
+    {{"range", 0, 3, "|end|start end step?",
+      "The numbers from start, or 0, up to but without end; or endless."},
      range,
      0},
     {{"repeat", 1, 2, "n? x", "x, n times or for take to bound."}, repeat, ENDLESS_CYCLE},

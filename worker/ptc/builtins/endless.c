@@ -17,6 +17,8 @@ static Term item_after(Lisp *lisp, const Term *parts, Term earlier)
 {
     if (parts[KIND].integer == ENDLESS_CYCLE)
         return vector_at(parts[SOURCE], earlier.len % parts[SOURCE].len);
+    if (parts[KIND].integer == ENDLESS_COUNT)
+        return term_int(earlier.len);
     if (parts[KIND].integer == ENDLESS_CALL)
         return lisp_apply(lisp, parts[SOURCE], NULL, 0);
     return earlier.len ? lisp_call(lisp, parts[SOURCE], vector_at(earlier, earlier.len - 1)) : parts[SEED];

@@ -7,6 +7,7 @@
 typedef enum {
     ENDLESS_CYCLE,   /* The items of `source`, which has some, again and again. */
     ENDLESS_ITERATE, /* `seed`, then the function `source` of the item before. */
+    ENDLESS_COUNT,   /* 0, 1, 2 and so on. */
     ENDLESS_CALL,    /* What `source` gives each time. */
 } EndlessKind;
 

@@ -60,6 +60,14 @@ static Term epoch_day(Lisp *lisp, Args args)
     return term_int(expect_class(lisp, args.at[0], TERM_LOCAL_DATE).integer);
 }
 
+enum { YEAR, MONTH, DAY };
+
+static Term date_part(Lisp *lisp, Args args)
+{
+    CalendarDate date = days_to_date(expect_class(lisp, args.at[0], TERM_LOCAL_DATE).integer);
+    return term_int((int64_t[]){[YEAR] = date.year, [MONTH] = date.month, [DAY] = date.day}[args.variant]);
+}
+
 /* The variant is the direction. */
 static Term move_days(Lisp *lisp, Args args)
 {
@@ -118,6 +126,9 @@ const Builtin java_time_builtins[] = {
      TERM_DATE},
     {{"Duration/between", 2, 2, "start end", "The duration between two instants."}, between, 0},
     {{".toEpochDay", 1, 1, "date", "A LocalDate's days since 1970."}, epoch_day, 0},
+    {{".getYear", 1, 1, "date", "A LocalDate's year."}, date_part, YEAR},
+    {{".getMonthValue", 1, 1, "date", "A LocalDate's month, from 1 to 12."}, date_part, MONTH},
+    {{".getDayOfMonth", 1, 1, "date", "A LocalDate's day of the month, from 1."}, date_part, DAY},
     {{".plusDays", 2, 2, "date n", "The LocalDate n days later."}, move_days, 1},
     {{".minusDays", 2, 2, "date n", "The LocalDate n days earlier."}, move_days, -1},
     {{".isBefore", 2, 2, "a b", "Whether a LocalDate or Instant is before another."}, is_ordered, -1},

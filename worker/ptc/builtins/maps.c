@@ -48,11 +48,19 @@ static Term find(Lisp *lisp, Args args)
     return value.type == TERM_VACANT ? term_nil() : vector_pair(lisp, args.at[1], value);
 }
 
+static void put_exactly(Lisp *lisp, Term *map, Term key, Term value)
+{
+    Term before = *map;
+    tree_put(lisp, map, key, value);
+    if (map->len > before.len)
+        near_key_note(lisp, before, key);
+}
+
 static Term with_key(Lisp *lisp, Term collection, Term key, Term value)
 {
     collection = expect_associative(lisp, collection);
     if (collection.type == TERM_MAP)
-        tree_put(lisp, &collection, key, value);
+        put_exactly(lisp, &collection, key, value);
     else if (key.type != TERM_INT || key.integer < 0 || key.integer > collection.len)
         lisp_fail(lisp, FAULT_RUNTIME, "%s is not an index of a vector of %u items", fault_show(lisp, key),
                   collection.len);
@@ -87,9 +95,9 @@ static Term exact_value(Lisp *lisp, Term collection, Term key)
 {
     collection = expect_associative(lisp, collection);
     if (collection.type == TERM_VECTOR)
-        return or_else(lookup_key(lisp, collection, key), term_nil());
+        return lookup_key(lisp, collection, key);
     const Pair *found = tree_find(lisp, collection, key);
-    return found ? found->value : term_nil();
+    return found ? found->value : term_of(TERM_VACANT);
 }
 
 enum { BY_PATH = 1, CALLS = 2 };
@@ -111,9 +119,14 @@ static Term change_below(Lisp *lisp, Args args, Term collection, size_t depth)
     Term key = args.variant & BY_PATH ? vector_get(expect_path(lisp, args.at[1]), depth) : args.at[1];
     Term old = exact_value(lisp, collection, key);
     bool goes_on = args.variant & BY_PATH && depth + 1 < args.at[1].len;
+    const NearKey *blamed_before = lisp->near_keys.blamed;
     lisp_descend(lisp);
-    return with_key(lisp, collection, key,
-                    goes_on ? change_below(lisp, args, old, depth + 1) : new_value(lisp, args, old));
+    const NearKey *near = old.type == TERM_VACANT ? near_key_note(lisp, collection, key) : NULL;
+    lisp->near_keys.blamed = near ? near : blamed_before;
+    old = or_else(old, term_nil());
+    Term value = goes_on ? change_below(lisp, args, old, depth + 1) : new_value(lisp, args, old);
+    lisp->near_keys.blamed = blamed_before;
+    return with_key(lisp, collection, key, value);
 }
 
 static Term change(Lisp *lisp, Args args)
@@ -127,6 +140,9 @@ static Term dissoc(Lisp *lisp, Args args)
                             args.variant == TERM_MAP ? "a map" : "a set");
     for (size_t i = 1; i < args.count; i++)
         tree_remove(lisp, &tree, args.at[i]);
+    bool missed_some = args.at[0].len - tree.len < args.count - 1;
+    for (size_t i = 1; missed_some && i < args.count; i++)
+        near_key_note(lisp, tree, args.at[i]);
     return tree;
 }
 
@@ -136,8 +152,8 @@ static void merge_into(Lisp *lisp, Term *merged, Term map, Term function)
     tree_walk(&walk, map);
     for (const Pair *pair; (pair = tree_next(&walk));) {
         const Pair *old = function.type == TERM_NIL ? NULL : tree_find(lisp, *merged, pair->key);
-        tree_put(lisp, merged, pair->key,
-                 old ? lisp_call2(lisp, function, old->value, pair->value) : pair->value);
+        put_exactly(lisp, merged, pair->key,
+                    old ? lisp_call2(lisp, function, old->value, pair->value) : pair->value);
         lisp_tidy(lisp);
     }
 }

@@ -100,6 +100,13 @@ static const char *kept(Lisp *lisp, const Buf *hint)
     return hint->len ? arena_copy(&lisp->arena, buf_str(hint)).ptr : NULL;
 }
 
+static Str without_namespace(Str name)
+{
+    Str rest = name;
+    str_cut(&rest, '/');
+    return rest.len ? rest : name;
+}
+
 const char *suggest_name(Checker *checker, Str unknown)
 {
     Lisp *lisp = checker->lisp;
@@ -111,12 +118,15 @@ const char *suggest_name(Checker *checker, Str unknown)
     hint.len = 0;
     if (suggest_export(lisp, unknown, &hint))
         return kept(lisp, &hint);
-    Term name = term_string(lisp, unknown);
+    Str bare = without_namespace(unknown);
+    Term name = term_string(lisp, bare);
     Str nearest = nearest_name(checker, library_unprefixed(unknown));
     if (tree_find_flexibly(lisp, lisp->roots.context, name))
-        buf_printf(&hint, "did you mean data/%.*s?", STR_ARG(unknown));
+        buf_printf(&hint, "did you mean data/%.*s?", STR_ARG(bare));
     else if (tree_find_flexibly(lisp, lisp->roots.tools, name))
-        buf_printf(&hint, "did you mean tool/%.*s?", STR_ARG(unknown));
+        buf_printf(&hint, "did you mean tool/%.*s?", STR_ARG(bare));
+    else if (str_starts(unknown, "ctx/") || str_starts(unknown, "context/"))
+        buf_printf(&hint, "did you mean data/%.*s? The context has no such key, though", STR_ARG(bare));
     else if (nearest.len)
         buf_printf(&hint, "did you mean %.*s?", STR_ARG(nearest));
     return kept(lisp, &hint);

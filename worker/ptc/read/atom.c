@@ -85,6 +85,24 @@ static bool is_name(Str name, const char *marks)
     return name.len > 0;
 }
 
+/* What a chat or a word processor does to a program. */
+static const char *hint_for_word(Str token, const char *usual)
+{
+    static const struct {
+        const char *marks[4], *hint;
+    } slips[] = {
+        {{"```", "~~~"}, "send the program alone, without the Markdown fence around it"},
+        {{"\u201C", "\u201D", "\u2018", "\u2019"},
+         "these are curly quotes; a string goes in straight ones: \"text\""},
+        {{"\u00A0"}, "this holds a no-break space; separate words with plain spaces"},
+    };
+    for (size_t i = 0; i < COUNT_OF(slips); i++)
+        for (size_t j = 0; j < COUNT_OF(slips[i].marks) && slips[i].marks[j]; j++)
+            if (memmem(token.ptr, token.len, slips[i].marks[j], strlen(slips[i].marks[j])))
+                return slips[i].hint;
+    return usual;
+}
+
 static Term read_word(Lisp *lisp, Str token)
 {
     static const struct {
@@ -103,7 +121,9 @@ static Term read_word(Lisp *lisp, Str token)
             return words[i].value;
     if (!is_name(token, "+-*/<>=?!_%.&'"))
         refuse(lisp, token,
-               "there are no macros, metadata or atoms, so no ` ~ ^ @ or #_; a comment starts with ;");
+               hint_for_word(
+                   token,
+                   "there are no macros, metadata or atoms, so no ` ~ ^ @ or #_; a comment starts with ;"));
     return term_of(TERM_VACANT);
 }
 

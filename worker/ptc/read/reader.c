@@ -80,7 +80,18 @@ static Str take_token(Reader *reader)
     return take(reader, len);
 }
 
-/* After the opening quote. */
+static Str with_plain_line_ends(Lisp *lisp, Str text)
+{
+    AUTO_BUF Buf plain = {.budget = lisp->budget};
+    if (!memchr(text.ptr, '\r', text.len))
+        return text;
+    for (; text.len; text = str_skip(text, 1))
+        if (!str_starts(text, "\r\n"))
+            buf_add_char(&plain, text.ptr[0]);
+    return arena_copy(&lisp->arena, buf_str(&plain));
+}
+
+/* After the opening quote. A line break inside is LF, however the file was saved. */
 static Str take_quoted(Reader *reader)
 {
     size_t len = 0;
@@ -89,7 +100,7 @@ static Str take_quoted(Reader *reader)
     if (len >= reader->rest.len)
         lisp_fail_hinting(reader->lisp, FAULT_PARSE, "close it with \", and write a quote inside it as \\\"",
                           "the string that starts here never ends");
-    return str_slice(take(reader, len + 1), 0, len);
+    return with_plain_line_ends(reader->lisp, str_slice(take(reader, len + 1), 0, len));
 }
 
 /* Turns the open items above `base` into a collection. */
