@@ -47,6 +47,15 @@ static void put(Exchange *exchange, Field kind, Str name, Str schedules)
                  exchange_relay, exchange);
 }
 
+/* Prose compiles, by AINL's rules, with a warning that there is nowhere to start. */
+static bool can_start(Value diagnostics)
+{
+    for (size_t i = 0; i < list_len(diagnostics); i++)
+        if (str_is(value_str(map_get(list_at(diagnostics, i), STR("code"))), "AINL_NO_ENTRY"))
+            return false;
+    return true;
+}
+
 /* From a worker's {"schedules": [{"cron": …, "label": …}]} to the store's fields. */
 static bool read_schedules(Str json, Buf *schedules)
 {
@@ -55,7 +64,7 @@ static bool read_schedules(Str json, Buf *schedules)
     Value reply;
     Error err;
     if (!json_read(&heap, json, &reply, &err) || map_get(reply, STR("ok")).type != VALUE_BOOL ||
-        !map_get(reply, STR("ok")).boolean)
+        !map_get(reply, STR("ok")).boolean || !can_start(map_get(reply, STR("diagnostics"))))
         return false;
     Value list = map_get(reply, STR("schedules"));
     for (size_t i = 0; i < list_len(list); i++) {

@@ -33,7 +33,7 @@ load store/helpers
     put /workflows/w 'L1: Call L9 ->x J x'
     expect_status 422
     expect '.diagnostics | length > 0'
-    for text in '' '{' $'\xFF' $'S core cron "61 * * * *"\nL1: J 2' $'S core cron "0 0 30 2 *"\nL1: J 2' \
+    for text in '' 'hello there' '{' $'\xFF' $'S core cron "61 * * * *"\nL1: J 2' $'S core cron "0 0 30 2 *"\nL1: J 2' \
         "$(printf 'S core cron "%d * * * *"\n' {0..16})"$'\nL1: J 2'; do
         put /workflows/w "$text"
         expect_status 422
