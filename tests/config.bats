@@ -82,6 +82,6 @@ refuses_config() {
     refuses_config '{"limits": {"max_steps": 1}, "limits": {"max_time_ms": 5}}' "a key appears twice"
     refuses_config '{"env": {"a": "1", "a": "2"}}' "a key appears twice"
     refuses_config '{"secrets": {"s": {"file": "config.json", "origin": "https://a.test/v1"}}}' "its origin has a path"
-    echo '{"env": {"a:": "\":\\", "b": ":"}}' >"$WORK/config.json"
+    printf %s '{"env": {"a:": "\":\\", "b": ":"}}' >"$WORK/config.json"
     "$SUPERVISOR" --check --config "$WORK/config.json"
 }

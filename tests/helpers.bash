@@ -1,5 +1,4 @@
 # Starting the service and the mocks, and talking to them. All traffic stays on loopback.
-# shellcheck disable=SC2034 # The variables set here are read by the tests.
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 BUILD=${BUILD:-$ROOT/build}

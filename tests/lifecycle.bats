@@ -1,5 +1,4 @@
 # Reloading on SIGHUP, draining on SIGTERM, and what systemd is told.
-# shellcheck disable=SC2154 # start_mock sets the variable that it is given.
 load helpers
 
 # reload [EVENT]: sends SIGHUP, and waits for that outcome.

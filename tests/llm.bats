@@ -1,5 +1,4 @@
 # The llm and llm_query adapters, against a mock of the chat completions API; and the bridge adapter.
-# shellcheck disable=SC2154 # start_mock sets the variable that it is given.
 load helpers
 
 KEY=sk-test-0123456789abcdef

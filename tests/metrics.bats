@@ -1,5 +1,4 @@
-# /metrics, and the audit lines in the log.
-# shellcheck disable=SC2154 # start_mock sets the variable that it is given.
+# The metrics, and the audit lines in the log.
 load helpers
 
 has_sample() {

@@ -1,5 +1,4 @@
 # The embedded evaluator as ptc_runner's default, and its tools. The language is in ptc_lisp*.bats.
-# shellcheck disable=SC2154 # start_mock sets the variable that it is given.
 load helpers
 
 # start_with_tools [JSON_OBJECT]: its members are added to the configuration.

@@ -1,5 +1,4 @@
 # What the tests of cache, memory, sqlite and fs share. Loaded after helpers.
-# shellcheck disable=SC2034 # The variables set here are read by helpers.bash.
 
 # start_tenants [FLAG]...: serves ann and bob, and goes on as ann.
 start_tenants() {

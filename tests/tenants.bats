@@ -1,5 +1,4 @@
 # Tenants: who a caller is, what is theirs alone, and their quotas. Their data is in state*.bats and jobs*.bats.
-# shellcheck disable=SC2154 # start_mock sets the variable that it is given.
 load helpers
 
 HELLO='{"code": "L1: R core.ADD 2 3 ->sum J sum"}'

@@ -1,5 +1,4 @@
 # Jobs, stored workflows and crashes, for the tests of the store.
-# shellcheck disable=SC2034 # The variables set here are read by the tests.
 
 # store_sql SQL: runs it on the store, behind the service's back.
 store_sql() {

@@ -1,5 +1,4 @@
 # A private PostgreSQL server. With this file as $STORE_HELPERS, each test's services share a database in it.
-# shellcheck disable=SC2034 # The variables set here are read by the tests.
 
 STORE_PROGRAM=ainl-store-postgresql
 PASSWORD='MARK s3cret:@/'

@@ -1,5 +1,4 @@
 # A real systemd, booted in a container that has only loopback and cannot see the checkout. Needs root.
-# shellcheck disable=SC2034 # The variables set here are read by the tests.
 
 TREE=$BATS_FILE_TMPDIR/tree
 

@@ -1,11 +1,9 @@
 # Faults under load. Every request gets an answer or a closed connection, and the service recovers alone.
-# shellcheck disable=SC2154 # start_mock sets the variable that it is given.
 load ../helpers
 
-# start_for_traffic [FLAG]...
 start_for_traffic() {
     start_mock api
-    start_service --enable-adapter ptc_runner --http-allow-host "$api" "$@"
+    start_service --enable-adapter ptc_runner --http-allow-host "$api"
 }
 
 # traffic OPTION...: its summary becomes the last reply.
@@ -109,7 +107,7 @@ PYTHON
 footprint() {
     local name pid
     for name in supervisor gateway broker store; do
-        pid=$([[ $name == supervisor ]] && echo "$SERVICE_PID" || child $name)
+        pid=$(child $name || echo "$SERVICE_PID")
         echo "{\"$name\": {\"fds\": $(find "/proc/$pid/fd" -mindepth 1 | wc -l), \"kb\": $(awk '/^RssAnon/ { print $2 }' "/proc/$pid/status")}}"
     done | jq -sc add
 }

@@ -1,11 +1,9 @@
 # `make install` from a clone of the last commit, which is then deleted.
-# shellcheck disable=SC2154 # start_mock sets the variable that it is given.
 load ../helpers
 
 PREFIX=$BATS_FILE_TMPDIR/prefix
 STAGE="$BATS_FILE_TMPDIR/staged here"
 AINL=$PREFIX/bin/ainl
-# shellcheck disable=SC2034 # start_service reads it.
 SUPERVISOR=$PREFIX/bin/ainl-supervisor
 
 # make_in FOLDER ARGUMENT...: as a user would, with nothing inherited from `make test-system`.

@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # The store on a real PostgreSQL: the same tests as on SQLite, its connection, and moving a store there.
-# shellcheck disable=SC2034 # The variables set here are read by the helpers.
 
 export STORE_HELPERS=$BATS_TEST_DIRNAME/../store/postgresql.bash
 load ../helpers

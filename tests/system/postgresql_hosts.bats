@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # Several supervisors on one PostgreSQL.
-# shellcheck disable=SC2034 # The variables set here are read by the helpers.
 
 export STORE_HELPERS=$BATS_TEST_DIRNAME/../store/postgresql.bash
 load ../helpers

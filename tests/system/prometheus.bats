@@ -1,5 +1,4 @@
 # Prometheus's own tools read /metrics.
-# shellcheck disable=SC2154 # start_mock sets the variable that it is given.
 load ../helpers
 load recipes
 

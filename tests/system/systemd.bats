@@ -1,5 +1,4 @@
 # The Debian package, in a booted systemd. The tests share the container, and follow one another as an operator would.
-# shellcheck disable=SC2154 # start_mock sets the variable that it is given.
 load ../helpers
 load ../store/postgresql
 load container

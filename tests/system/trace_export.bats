@@ -1,5 +1,4 @@
 # A trajectory of 100 MB streams through each command that reads one.
-# shellcheck disable=SC2034 # `expect` reads BODY.
 bats_require_minimum_version 1.5.0
 load ../helpers
 load ../cli_helpers
