@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # agent.core/run-outcome, against a mock model that follows a script.
-# shellcheck disable=SC2016 # The filters' variables are jq's.
+# shellcheck disable=SC2016,SC2034 # The filters' variables are jq's, and the helpers read the others.
 
 load helpers
 load ptc/helpers
@@ -78,6 +78,13 @@ asked() {
         expect_fault fail "from 1 to 128"
         expect '.traces | any(.event == "model_call")' false
     done
+}
+
+@test "a mission that cannot be attached stops the loop before the model is asked" {
+    amend '.missions.reader.components[1].source = "(ns quiet) (defn f [] (tool/absent))"'
+    solve '{}' '(return 1)'
+    expect_fault kernel_error "mission reader, component quiet: there is no tool"
+    expect '.traces | any(.event == "model_call")' false
 }
 
 @test "a request that forbids the model gets a provider failure" {

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # `ainl ptc` with manifests: run, repl --inspect-only, docs, materialize and transcript.
-# shellcheck disable=SC2154,SC2016 # `run` sets stderr, and the filters' variables are jq's.
+# shellcheck disable=SC2154,SC2016,SC2030,SC2031 # The helpers set stderr and BODY, and the filters' variables are jq's.
 
 bats_require_minimum_version 1.5.0
 load helpers

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Installed manifests and recorded runs: who can see which source.
-# shellcheck disable=SC2016 # The filters' variables are jq's.
+# shellcheck disable=SC2016,SC2034 # The filters' variables are jq's, and the helpers read the others.
 
 bats_require_minimum_version 1.5.0
 load helpers
@@ -119,6 +119,18 @@ stored_bytes_are() {
     analyse '(analysis/read data/run {:collection "prelude_sources"})'
     expect_fault evidence_unavailable ptc.inspection
     lacks "standard rate" "$WORK/state"
+}
+
+@test "a mission's program that never stops is recorded all the same" {
+    add_tenant alice "$PRIVATE"
+    start
+    as alice
+    MANIFEST='{"version": 1, "workflow": {}, "missions": {"reader": {}}}'
+    within '(:kind (kernel/eval "reader" "(loop [] (recur))"))' '{"limits": {"max_time_ms": 1500}}'
+    expect '.result | IN("timeout", "loop_limit_exceeded")'
+    RUN=$(jq -r .run_id <<<"$BODY")
+    analyse '(:source (last (:items (analysis/read data/run {:collection "generated_sources"}))))'
+    expect_result '"(loop [] (recur))"'
 }
 
 @test "items and runs come in pages" {

@@ -10,7 +10,7 @@
 #include "worker/ptc/kernel/journal.h"
 #include "worker/ptc/kernel/object.h"
 
-enum { SUMMARY_MAX_CHARACTERS = 2048 };
+enum { SUMMARY_MAX_CHARACTERS = 2048, TIME_KEPT_BACK_MAX_MS = 500, DESCRIPTION_MAX_BYTES = 4000000 };
 
 typedef struct Mission {
     struct Mission *next;
@@ -40,35 +40,52 @@ static const Environment *enter(Session *session, Term name)
     return mission->environment;
 }
 
-static Value request_for(Session *session, Str name, Value source, Value turns)
+/* It ends a little before the run must, so that a program which never stops is still heard of and recorded.
+ */
+static int64_t time_for_mission_ms(const Session *session)
+{
+    int64_t left_ms = max_i64(session->host->budget.deadline_ms - now_ms(), 0);
+    return min_i64(manifest_limit(session->manifest, MANIFEST_EVALUATION_MS),
+                   left_ms - min_i64(left_ms / 5, TIME_KEPT_BACK_MAX_MS));
+}
+
+static Value request_for(Session *session, Str name, Value source, int64_t result_max_bytes)
 {
     Heap *heap = &session->host->heap;
     Value missions = value_map(heap, 1);
     Value mission = manifest_environment(session->manifest, name);
     firewall_filter(&(Firewall){.heap = heap}, &mission, "context");
     map_set(heap, missions, text_of(session, name), mission);
+    Value limits = OBJECT(session, {manifest_limit_name(MANIFEST_RESULT_BYTES), value_int(result_max_bytes)});
     Value manifest = OBJECT(session, {"version", value_int(1)}, {"workflow", value_map(heap, 0)},
-                            {"missions", missions}, {"limits", part_of(session->manifest, "limits")});
-    Value limits = OBJECT(
-        session, {"max_time_ms", value_int(manifest_limit(session->manifest, MANIFEST_EVALUATION_MS))});
+                            {"missions", missions}, {"limits", limits});
     return OBJECT(session, {"lisp", source}, {"manifest", manifest}, {"mission", text_of(session, name)},
                   {"override", attach_override_for(session, name)}, {"check", value_bool(false)},
-                  {"repl", value_bool(true)}, {"history", part_of(turns, "history")},
-                  {"tool_log", part_of(turns, "tool_log")}, {"limits", limits});
+                  {"repl", value_bool(true)});
 }
 
 /* A failure to get a worker is not the program's, and ends the workflow. */
-static Value send(Session *session, Str name, Value source, Value turns)
+static Value send(Session *session, Value request)
 {
+    Value tools = attach_mission_tools(session, value_str(part_of(request, "mission")));
     journal_flush(session);
-    Value answer = session_ask(
-        session, "ptc_runner", "MISSION",
-        LIST(session, request_for(session, name, source, turns), attach_mission_tools(session, name)));
+    map_set_c(&session->host->heap, request, "limits",
+              OBJECT(session, {limit_names[LIMIT_TIME_MS], value_int(time_for_mission_ms(session))}));
+    Value answer = session_ask(session, "ptc_runner", "MISSION", LIST(session, request, tools));
     Value reply = part_of(answer, "value");
     Value problem = reply.type == VALUE_MAP ? part_of(reply, "detail") : part_of(answer, "error");
     if (problem.type != VALUE_NULL)
         lisp_fail(&session->lisp, FAULT_KERNEL, "%.*s", STR_ARG(value_str(problem)));
     return reply;
+}
+
+static Value send_turn(Session *session, const Evaluation *evaluation, Value turns)
+{
+    Value request = request_for(session, evaluation->environment->mission, evaluation->source,
+                                manifest_limit(session->manifest, MANIFEST_RESULT_BYTES));
+    map_set_c(&session->host->heap, request, "history", part_of(turns, "history"));
+    map_set_c(&session->host->heap, request, "tool_log", part_of(turns, "tool_log"));
+    return send(session, request);
 }
 
 static void journal_tool_calls(Session *session, const Evaluation *evaluation, Value reply)
@@ -181,7 +198,7 @@ Term mission_evaluate(Lisp *lisp, Args args)
         return refusal(session, MANIFEST_EVALUATIONS);
     evaluation.number = ++session->evaluations;
     Value turns = map_get(session->mission_turns, evaluation.environment->mission);
-    Value reply = send(session, evaluation.environment->mission, evaluation.source, turns);
+    Value reply = send_turn(session, &evaluation, turns);
     read_reply(&evaluation, reply);
     journal_evaluation_started(session, &evaluation);
     journal_tool_calls(session, &evaluation, reply);
@@ -206,11 +223,12 @@ Term mission_describe(Lisp *lisp, Args args)
                                   "                (map export-meta (mapcat dir (dir)))))";
     Session *session = session_of(lisp);
     Str name = enter(session, args.at[0])->mission;
-    Value reply = send(session, name, word_of(session, program), value_null());
+    Value reply = send(session, request_for(session, name, word_of(session, program), DESCRIPTION_MAX_BYTES));
     Value error = part_of(reply, "error");
+    Str component = value_str(part_of(error, "component"));
     if (!part_is_true(reply, "ok"))
-        lisp_fail(lisp, FAULT_KERNEL, "mission %.*s cannot be attached: %.*s: %.*s", STR_ARG(name),
-                  STR_ARG(value_str(part_of(error, "component"))),
+        lisp_fail(lisp, FAULT_KERNEL, "mission %.*s%s%.*s: %.*s", STR_ARG(name),
+                  component.len ? ", component " : "", STR_ARG(component),
                   STR_ARG(value_str(part_of(error, "message"))));
     Term description = term_of(TERM_MAP);
     record_put(lisp, &description, "exports", convert_in(lisp, part_of(reply, "result")));
