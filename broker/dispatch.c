@@ -91,7 +91,7 @@ void call_start(OpenCall *open, Str body)
     call->heap = &scratch.heap;
     call->args = list_at(parts, 0);
     call->context = list_at(parts, 1);
-    call->verb = lisp ? 0 : (unsigned)(open->verb - call->adapter->verbs);
+    call->verb = open->session->role ? 0 : (unsigned)(open->verb - call->adapter->verbs);
     for (const Session *above = open->session; above;
          above = above->parent) /* The outermost run's options win. */
         if (map_find(above->options, str_from(call->adapter->name)))

@@ -66,14 +66,14 @@ enum {
 };
 
 static const LispVerb verbs[] = {
-    {{"TOOL", EFFECT_IO_WRITE, 2}, RUNNER, PROGRAMS | MISSIONS, start_tool, CHARGE_TOOL_CALL},
-    {{"MISSION", EFFECT_IO_WRITE, 2}, RUNNER, PROGRAMS, start_mission, CHARGE_CALL},
-    {{"CHAT", EFFECT_IO_WRITE, 1}, MODELS, PROGRAMS, llm_chat_start, CHARGE_CALL},
-    {{"MANIFEST", EFFECT_IO_READ, 0}, RUNNER, PROGRAMS | INSPECTORS, send_manifest, CHARGE_NOTHING},
-    {{"RECORD", EFFECT_IO_WRITE, 2}, RUNNER, PROGRAMS, inspection_record, CHARGE_NOTHING},
-    {{"RUNS", EFFECT_IO_READ, 1}, RUNNER, ANALYSTS, inspection_runs, CHARGE_CALL},
-    {{"OPEN", EFFECT_IO_READ, 1}, RUNNER, ANALYSTS, inspection_open, CHARGE_CALL},
-    {{"READ", EFFECT_IO_READ, 2}, RUNNER, ANALYSTS, inspection_read, CHARGE_CALL},
+    {{"TOOL", EFFECT_IO_WRITE, 2}, RUNNER, PROGRAMS | MISSIONS, CHARGE_TOOL_CALL, start_tool},
+    {{"MISSION", EFFECT_IO_WRITE, 2}, RUNNER, PROGRAMS, CHARGE_CALL, start_mission},
+    {{"CHAT", EFFECT_IO_WRITE, 1}, MODELS, PROGRAMS, CHARGE_CALL, llm_chat_start},
+    {{"MANIFEST", EFFECT_IO_READ, 0}, RUNNER, PROGRAMS | INSPECTORS, CHARGE_NOTHING, send_manifest},
+    {{"RECORD", EFFECT_IO_WRITE, 2}, RUNNER, PROGRAMS, CHARGE_NOTHING, inspection_record},
+    {{"RUNS", EFFECT_IO_READ, 1}, RUNNER, ANALYSTS, CHARGE_CALL, inspection_runs},
+    {{"OPEN", EFFECT_IO_READ, 1}, RUNNER, ANALYSTS, CHARGE_CALL, inspection_open},
+    {{"READ", EFFECT_IO_READ, 2}, RUNNER, ANALYSTS, CHARGE_CALL, inspection_read},
 };
 
 const LispVerb *lisp_verb_find(const Adapter *adapter, Str name)

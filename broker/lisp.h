@@ -7,12 +7,12 @@ typedef struct {
     Verb verb;           /* First, so that a pointer to it is a pointer to this. */
     AdapterSet adapters; /* The grant that it needs is that of the one that the call names. */
     unsigned roles;      /* A bit for each LispRole. */
-    void (*start)(Call *call);
     enum {
         CHARGE_NOTHING, /* It is our own bookkeeping, which no limit or policy of a request's turns off. */
         CHARGE_CALL,
         CHARGE_TOOL_CALL,
     } charge;
+    void (*start)(Call *call);
 } LispVerb;
 
 /* NULL if there is none. */
