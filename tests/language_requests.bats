@@ -308,3 +308,17 @@ END
     post /validate "$(printf 'Set a $gone%.0s\n' {1..600} | jq -Rs '{code: "L1:\n\(.)J a"}')"
     expect '[.diagnostics_truncated, .diagnostics[0].lineno, .diagnostics[-1].lineno]' '[true, 2, 501]'
 }
+
+@test "with no host allowed, the warning about http names the settings" {
+    stop_all
+    start_service --profile operator_full --enable-adapter http
+    post /validate '{"code": "L1: R http.GET \"https://example.com\" ->r J r"}'
+    expect '.warnings | tojson | contains("--http-allow-host") and contains("allow_hosts")'
+}
+
+@test "a call that is too large because of the frame says so" {
+    stop_all
+    start_service --profile operator_full --enable-adapter ptc_runner
+    run_code 'L1: X big mul "x" 22000000 R ptc_runner.RUN "1" ->r J r'
+    expect '.error | contains("sends the whole frame as its context")'
+}
