@@ -44,8 +44,10 @@ static Value envelope_new(const Call *call, Heap *heap, bool ok, int status_code
                   normal_metrics(heap, nearby(heap, reply, STR("beam_metrics"))));
         map_set_c(heap, envelope, "beam_telemetry", nearby(heap, reply, STR("beam_telemetry")));
     }
-    if (list_len(map_get(reply, STR("prints"))))
-        map_set_c(heap, envelope, "prints", map_get(reply, STR("prints")));
+    static const char *const optional[] = {"prints", "warnings"};
+    for (size_t i = 0; i < COUNT_OF(optional); i++)
+        if (list_len(map_get(reply, str_from(optional[i]))))
+            map_set_c(heap, envelope, optional[i], map_get(reply, str_from(optional[i])));
     map_set_c(heap, envelope, "traces", traces.type == VALUE_LIST ? traces : value_list(heap, 0));
     return envelope;
 }

@@ -81,7 +81,7 @@ reply_of() {
 }
 
 @test "health asks the runner, and its metrics endpoint if there is one" {
-    AINL_PTC_METRICS_PATH=echo serve_url 'ok?key=1'
+    AINL_PTC_METRICS_PATH='echo' serve_url 'ok?key=1'
     call_adapter ptc_runner.HEALTH
     expect '.out | [.ok, .status_code, .result]' '[true, 200, {"beam_status": "running"}]'
     expect_equal "$(seen runner 'map(.method + " " + .path)')" '["GET /ok?key=1","GET /echo"]'

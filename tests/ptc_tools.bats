@@ -29,6 +29,8 @@ store_flow() {
     FIELDS='{"frame": {"n": 2, "_token": "MARK", "deep": {"_key": "MARK", "k": 1}}}' lisp '[(inc data/n) data/_token data/deep]'
     expect '.out | [.ok, .runtime, .status_code, .result, .beam_metrics.reductions > 0]' '[true, "ptc_runner", 200, [3, null, {"k": 1}], true]'
     expect_equal "$(logged 'map(select(.event == "run_start")) | .[1].parent == .[0].trace_id')" true
+    lisp '(println "seen") (dissoc {"email" 1} :email)'
+    expect '.out | [.prints, (.warnings | length)]' '[["seen"], 1]'
     call_adapter ptc_runner.health
     expect '.out | [.ok, .result.beam_status]' '[true, "running"]'
     lisp '(+ 1 nil)'
