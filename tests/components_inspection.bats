@@ -52,7 +52,7 @@ stored_bytes_are() {
     RUN=$(jq -r .run_id <<<"$BODY")
     echo "$BODY" >"$public"
     post /enqueue "$(jq -n --arg task "$task" '{code: "L1: R ptc_runner.RUN \"(app/run data/task)\" ->r J r", strict: false, frame: {$task}}')"
-    eventually has_logged run_complete 4
+    eventually has_logged run_complete 7 # The job, its Lisp, and two of each run's missions.
     request GET /jobs
     echo "$BODY" >>"$public"
     analyse '[(analysis/runs) (analysis/open data/run) (analysis/read data/run {:collection "activity"})]'
@@ -119,6 +119,15 @@ stored_bytes_are() {
     analyse '(analysis/read data/run {:collection "prelude_sources"})'
     expect_fault evidence_unavailable ptc.inspection
     lacks "standard rate" "$WORK/state"
+}
+
+@test "a private key in a tool's arguments is masked in the record too" {
+    install alice "$PRIVATE"
+    start
+    as alice
+    record '(tool/rows {"_key" "hidden" "id" 1})'
+    analyse '(:arguments (first (:items (analysis/read data/run {:collection "capability_calls"}))))'
+    expect_result '{"_key": "[REDACTED]", "id": 1}'
 }
 
 @test "a mission's program that never stops is recorded all the same" {

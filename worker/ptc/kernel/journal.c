@@ -51,7 +51,8 @@ static void keep(Session *session, Collection collection, Value id, Value item)
         return;
     if (journal->unsent_bytes > BATCH_BYTES || list_len(journal->unsent) == INSPECTION_BATCH_MAX)
         send(session, "");
-    bool fits = json_write_at_most(&json, item, JSON_EMBEDDED | JSON_LOSSY, ITEM_MAX_BYTES, &err) &&
+    unsigned masking = collection == COLLECTION_CAPABILITY_CALLS ? JSON_MASKED : 0;
+    bool fits = json_write_at_most(&json, item, JSON_EMBEDDED | JSON_LOSSY | masking, ITEM_MAX_BYTES, &err) &&
                 json.len <= ITEM_MAX_BYTES;
     Value text = text_of(session, fits ? buf_str(&json) : STR("{\"too_large\":true}"));
     journal->unsent = list_append(&session->host->heap, journal->unsent,
