@@ -16,7 +16,7 @@
 static void add_folded(Buf *out, unsigned char c)
 {
     if (c)
-        buf_add_char(out, c == '-' || c == ' ' ? '+' : c == '_' ? '/' : (char)tolower(c));
+        buf_add_char(out, (char)(c == '-' || c == ' ' ? '+' : c == '_' ? '/' : tolower(c)));
 }
 
 static void add_spelling(Buf *spellings, Str text)
