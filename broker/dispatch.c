@@ -79,6 +79,7 @@ static bool has_effect(const Call *call, const LispVerb *lisp)
 void call_start(OpenCall *open, Str body)
 {
     Call *call = &open->call;
+    const Verb verb = *open->verb;
     const LispVerb *lisp = lisp_verb_of(open);
     CLEANUP(scratch_free) Scratch scratch;
     scratch_init(&scratch);
@@ -96,9 +97,9 @@ void call_start(OpenCall *open, Str body)
          above = above->parent) /* The outermost run's options win. */
         if (map_find(above->options, str_from(call->adapter->name)))
             call->options = map_get(above->options, str_from(call->adapter->name));
-    if (list_len(call->args) < open->verb->min_args)
+    if (list_len(call->args) < verb.min_args)
         call_fail(call, CALL_BAD_ARGUMENTS, "%s.%s needs at least %d argument(s)", call->adapter->name,
-                  open->verb->name, open->verb->min_args);
+                  verb.name, verb.min_args);
     else if (open->session->root->job_claim[0] && has_effect(call, lisp))
         record_effect_first(open, body);
     else

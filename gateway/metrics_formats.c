@@ -22,12 +22,12 @@ static const char *cause_name(const Metrics *metrics, size_t index)
     return kill_cause_names[index];
 }
 
-#define MEMBER(name) offsetof(Series, name), sizeof(((Series *)0)->name) / sizeof(uint64_t)
+#define MEMBER(name) offsetof(Series, name), sizeof(((Series *)0)->name)
 
 /* A member of each Series. An array has a second label, and shows only the counts that are not zero. */
 static const struct Family {
     const char *name, *type, *help;
-    size_t offset, count;
+    size_t offset, bytes;
     const char *label;
     const char *(*label_value)(const Metrics *metrics, size_t index);
 } families[] = {
@@ -54,7 +54,7 @@ static void write_samples(Buf *out, const Metrics *metrics, const struct Family 
     const uint64_t *values = (const uint64_t *)((const char *)series + family->offset);
     if (!family->label)
         buf_printf(out, "%s{tenant=\"%s\"} %" PRIu64 "\n", family->name, series->tenant, values[0]);
-    for (size_t i = 0; family->label && i < family->count; i++)
+    for (size_t i = 0; family->label && i < family->bytes / sizeof *values; i++)
         if (values[i])
             buf_printf(out, "%s{tenant=\"%s\",%s=\"%s\"} %" PRIu64 "\n", family->name, series->tenant,
                        family->label, family->label_value(metrics, i), values[i]);

@@ -56,7 +56,7 @@ static void on_worker_closed(void *owner, bool misbehaved)
 {
     Worker *worker = owner;
     worker->channel = NULL;
-    if (worker->idle)
+    if (worker->idle && worker->zygote)
         pause_refilling(worker->zygote->gateway);
     if (misbehaved && worker->run)
         run_fail_as_killed(worker->run, KILL_PROTOCOL);

@@ -163,10 +163,12 @@ bool secrets_found_in(const Secrets *secrets, const Origin *origin, Str text)
 {
     AUTO_BUF Buf plain = {0};
     AUTO_BUF Buf unescaped = {0};
+    bool is_folded = false;
     for (const Secret *secret = secrets->all; secret && secret < secrets->all + secrets->count; secret++) {
         if (!origin_equal(&secret->origin, origin))
             continue;
-        if (!plain.ptr) {
+        if (!is_folded) {
+            is_folded = true;
             add_spelling(&plain, text);
             for (size_t at = 0; at < text.len;) {
                 unsigned char c = 0;
