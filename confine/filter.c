@@ -10,6 +10,7 @@
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 
 const SyscallRule filter_base[] = {
     ALLOW(recvmsg),
@@ -109,11 +110,6 @@ const SyscallRule filter_file_writing[] = {
     {0},
 };
 
-static void release_filter(scmp_filter_ctx *filter)
-{
-    seccomp_release(*filter);
-}
-
 static int add_rules(scmp_filter_ctx filter, const SyscallRule *rule)
 {
     int result = 0;
@@ -124,22 +120,30 @@ static int add_rules(scmp_filter_ctx filter, const SyscallRule *rule)
     return result;
 }
 
-bool filter_compile(const SyscallRule *const *lists, Buf *program, Error *err)
+/* Gives zero, or an errno. */
+static int export_filter(const SyscallRule *const *lists, int file)
 {
-    CLEANUP(release_filter) scmp_filter_ctx filter = seccomp_init(SCMP_ACT_KILL_PROCESS);
-    AUTO_CLOSE int file = memfd_create("filter", MFD_CLOEXEC);
-    if (!filter || file < 0)
-        return error_set(err, ERR_INTERNAL,
-                         "this kernel has no seccomp filters, and nothing runs without them");
-    int result = seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS);
+    scmp_filter_ctx filter = seccomp_init(SCMP_ACT_KILL_PROCESS);
+    int result = filter ? seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS) : -ENOSYS;
     for (; *lists && result == 0; lists++)
         result = add_rules(filter, *lists);
-    if (result == 0)
-        result = seccomp_export_bpf(filter, file);
-    errno = -result;
-    return (result == 0 && lseek(file, 0, SEEK_SET) == 0 &&
+    return -(result == 0 ? seccomp_export_bpf(filter, file) : result);
+}
+
+/* In a child, since libseccomp leaves the heap full of holes, and each worker would copy a page for each. */
+bool filter_compile(const SyscallRule *const *lists, Buf *program, Error *err)
+{
+    AUTO_CLOSE int file = memfd_create("filter", MFD_CLOEXEC);
+    pid_t compiler = file < 0 ? -1 : fork();
+    if (compiler == 0)
+        _exit(export_filter(lists, file));
+    int status = 0;
+    bool ended = compiler > 0 && waitpid(compiler, &status, 0) == compiler;
+    if (ended)
+        errno = WIFEXITED(status) ? WEXITSTATUS(status) : ECANCELED;
+    return (ended && status == 0 && lseek(file, 0, SEEK_SET) == 0 &&
             buf_read_fd(program, file, BPF_MAXINSNS * sizeof(struct sock_filter))) ||
-           error_from_errno(err, "build the seccomp filter");
+           error_from_errno(err, "build the seccomp filter, without which nothing runs");
 }
 
 bool filter_stack(Str program)

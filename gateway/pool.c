@@ -4,7 +4,8 @@
 #include "gateway/admission.h"
 #include "gateway/worker_messages.h"
 
-enum { SPARE_WORKERS = 4, RETRY_MS = 100 };
+/* Workers are ordered a few at a time, which wakes the zygote less often. */
+enum { SPARE_WORKERS = 8, ORDER_MIN = 4, RETRY_MS = 100 };
 
 typedef struct Zygote {
     Gateway *gateway;
@@ -166,7 +167,7 @@ void pool_refill(Gateway *gateway, int64_t demand)
         return;
     int64_t lacking =
         SPARE_WORKERS + min_i64(demand, POOL_DEMAND_MAX) - pool->idle_count - pool->current->ordered;
-    if (lacking > 0 &&
+    if (lacking >= ORDER_MIN &&
         channel_send(pool->current->channel, &(Message){.type = MSG_SPAWN, .head.number = lacking}))
         pool->current->ordered += lacking;
 }

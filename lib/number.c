@@ -36,7 +36,7 @@ static bool write_short_decimal(Buf *out, double real)
     if (size < 1e-4 && size != 0)
         return false;
     for (size_t decimals = 1; decimals <= 6 && size * powers_of_ten[decimals] < 1e15; decimals++) {
-        double scaled = round(size * powers_of_ten[decimals]);
+        double scaled = (double)(uint64_t)(size * powers_of_ten[decimals] + 0.5);
         if (scaled / powers_of_ten[decimals] == size) {
             write_scaled(out, signbit(real), (uint64_t)scaled, decimals);
             return true;

@@ -1,16 +1,23 @@
 /* Counted strings. Runs everywhere; every Str may be a tenant's. */
 #include "lib/str.h"
 
-#include <strings.h>
-
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
 static uint64_t hash_seed;
 
+static int ascii_lower(char c)
+{
+    return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
+}
+
+/* Tables of names are searched with this, and most rows differ in their first byte. */
 bool str_is_nocase(Str s, const char *text)
 {
-    return s.len == strlen(text) && (s.len == 0 || strncasecmp(s.ptr, text, s.len) == 0);
+    for (size_t i = 0; i < s.len; i++)
+        if (!text[i] || ascii_lower(s.ptr[i]) != ascii_lower(text[i]))
+            return false;
+    return !text[s.len];
 }
 
 int str_compare(Str a, Str b)

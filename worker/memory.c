@@ -13,28 +13,14 @@
 #define ORDINARY_BYTES (384 * KIB)
 #define HUGE_BYTES (16 * MIB)
 
-/* What is taken here is never freed. The compiler must not see that it is never used either. */
+/* The compiler must not see that what is taken here is never used. */
 static void *volatile taken;
-
-/* A worker that reused the holes that start-up left would copy a page for each. */
-static void fill_holes(void)
-{
-    enum { CACHED_SIZE_MAX = 1032, CACHED_OF_EACH = 7 };
-    malloc_trim(0);
-    for (size_t size = CACHED_SIZE_MAX; size >= 24; size -= 16) /* mallinfo2 counts these as in use. */
-        for (int i = 0; i < CACHED_OF_EACH; i++)
-            taken = must(malloc(size));
-    for (size_t size = 64 * KIB; size >= 16; size /= 2)
-        while (mallinfo2().fordblks - mallinfo2().keepcost >= 2 * size && mallinfo2().arena < MIB)
-            taken = must(malloc(size));
-}
 
 void memory_prepare_for_forks(void)
 {
 #ifdef __SANITIZE_ADDRESS__
     return; /* It has an allocator of its own. */
 #endif
-    fill_holes();
     mallopt(M_MMAP_THRESHOLD, 2 * HUGE_BYTES);
     mallopt(M_TRIM_THRESHOLD, 2 * HUGE_BYTES);
     char *top = (char *)sbrk(0) - mallinfo2().keepcost;

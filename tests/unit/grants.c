@@ -2,14 +2,18 @@
 #include "policy/grant.h"
 #include "tests/unit/check.h"
 
+static uint64_t sparse_bits(int draws)
+{
+    return draws ? random_bits() & sparse_bits(draws - 1) : UINT64_MAX;
+}
+
 /* Mostly permissive, so that both verdicts are common. */
 static Grant random_grant(void)
 {
-    Grant grant = {.enabled = random_bits() | random_bits() | random_bits(),
-                   .allowed = random_bits() | random_bits() | random_bits(),
-                   .forbids_destructive = random_below(8) == 0};
+    Grant grant = {
+        .enabled = ~sparse_bits(3), .allowed = ~sparse_bits(3), .forbids_destructive = random_below(8) == 0};
     for (size_t i = 0; i < FORBID_COUNT; i++)
-        grant.forbidden[i] = random_bits() & random_bits() & random_bits() & random_bits();
+        grant.forbidden[i] = sparse_bits(4);
     for (size_t i = 0; i < LIMIT_COUNT; i++)
         grant.limits[i] = (int64_t)random_bits() >> random_below(64);
     return grant;

@@ -1,7 +1,7 @@
 /* Building and searching a program. Runs in the worker; a tenant chooses every name and count. */
 #include "worker/ainl/program.h"
 
-#include <stdio.h>
+#include "lib/number.h"
 
 void program_init(Program *program, Heap *heap, Str source_name)
 {
@@ -162,10 +162,13 @@ void label_add_exit(Program *program, Label *label, Step **link)
 
 void label_append(Program *program, Label *label, Step *step)
 {
-    char id[16];
+    char bytes[24] = "n";
+    Buf id = {.ptr = bytes,
+              .len = 1,
+              .capacity = sizeof bytes}; /* Never grows. printf would cost each run three page faults. */
     step->number = ++label->step_count;
-    snprintf(id, sizeof id, "n%u", step->number);
-    step->id = arena_copy(&program->arena, str_from(id));
+    number_write_int(&id, step->number);
+    step->id = arena_copy(&program->arena, buf_str(&id));
     step->label = label;
     *(label->last ? &label->last->following : &label->first) = step;
     label->last = step;
