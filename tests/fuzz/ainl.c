@@ -41,7 +41,7 @@ const Vocabulary fuzz_vocabulary = {values, callable_at};
 /* A member of the reply, as JSON. It is "null" if there is none. */
 static Buf member_of_reply(RequestKind kind, Str request, Str answers, const char *name)
 {
-    AUTO_BUF Buf reply = world_serve(request_serve, kind, request, answers);
+    AUTO_BUF Buf reply = world_serve(request_serve, kind, LISP_NONE, request, answers);
     Budget budget = budget_of_bytes(SIZE_MAX);
     CLEANUP(heap_free) Heap heap = {.budget = &budget};
     Buf member = {0};
@@ -95,5 +95,5 @@ void fuzz_one(Str input)
         compare_with_ir(buf_str(&request), input);
         return;
     }
-    AUTO_BUF Buf reply = world_serve(request_serve, kind, buf_str(&request), input);
+    AUTO_BUF Buf reply = world_serve(request_serve, kind, LISP_NONE, buf_str(&request), input);
 }

@@ -1,6 +1,6 @@
 # `make fuzz` gives each target SECONDS of CPU time. ONLY names targets.
 SECONDS ?= 600
-FUZZ_TARGETS := lisp ainl service data
+FUZZ_TARGETS := lisp components ainl service data
 FUZZ_PROGRAMS := $(addprefix $(BUILD)/targets/,$(FUZZ_TARGETS))
 
 # Clang does not define the macro, and its check of pointers also refuses NULL + 0, which is harmless.
@@ -31,7 +31,7 @@ $(FUZZ_PROGRAMS): $(BUILD)/targets/%: $(BUILD)/obj/tests/fuzz/%.o $(call objects
 # The mutator's own branches would only distract from the target's.
 $(call objects,tests/fuzz/common): override MODE :=
 
-FUZZ_WORKERS := $(BUILD)/targets/lisp $(BUILD)/targets/ainl
+FUZZ_WORKERS := $(addprefix $(BUILD)/targets/,lisp components ainl)
 $(FUZZ_WORKERS): $(call objects,tests/fuzz/worker) $(BUILD)/obj/embedded/modules.o $(BUILD)/obj/tracked_budget.o \
 	$(filter-out $(patsubst %,$(BUILD)/obj/worker/%.o,main zygote sandbox memory),$(call objects,worker worker/* worker/*/*))
 $(FUZZ_WORKERS): LIBS := -lpcre2-8 -lgmp -lnettle

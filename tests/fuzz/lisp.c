@@ -39,5 +39,5 @@ void fuzz_one(Str input)
 {
     Str source = str_cut(&input, PART_END);
     AUTO_BUF Buf request = world_request("lisp", source, str_cut(&input, PART_END));
-    AUTO_BUF Buf reply = world_serve(ptc_serve, REQUEST_PTC, buf_str(&request), input);
+    AUTO_BUF Buf reply = world_serve(ptc_serve, REQUEST_PTC, LISP_PROGRAM, buf_str(&request), input);
 }

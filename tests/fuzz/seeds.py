@@ -35,6 +35,27 @@ def lisp():
         yield from (f"({name} {arguments})\f{fields}" for name in names)
 
 
+def components():
+    app, shop = (path.read_text("utf-8") for path in files("examples/components/*.clj"))
+    shops = [shop, *found(r"^SHOP='(.*?)'", "tests/components/helpers.bash")]
+    example = re.sub(r'"path": "[^"]*"', '"source": SOURCE', files("examples/components/ptc.json")[0].read_text())
+    mission = '{"components": [{"id": "shop", "source": SOURCE}], "data": {"a": 1}, "providers": ["echo"]}'
+    manifest = " ".join(example.split())[:-1] + f', "missions": {{"reader": {mission}}}}}'
+    digests = [f"sha256:{hashlib.sha256(source.encode()).hexdigest()}" for source in shops]
+    override = {"target": {"environment": "workflow"}, "component_id": "shop", "source": shops[1]}
+    override |= {"base_source_hash": digests[0], "source_hash": digests[1]}
+    requests = [("run", "", '"entry": true'), ("run", "(shop/tax 1)", f'"override": {json.dumps(override)}')]
+    requests += [("inspect", "", '"materialize": {"component_id": "shop", "source": SOURCE}')]
+    for program in found(r"within '([^']*)'", "tests/components*.bats"):
+        requests += [("run", program, '"repl": true'), ("inspect", program, '"mission": "reader"')]
+    for role, program, more in requests:
+        yield "\f".join([role, program, f'{{"manifest": {manifest}, {more}}}', "", app, shop, *reversed(shops)])
+    for source in found(r"'(\(ns [^']*)'", "tests/components*.bats"):
+        part = f'{{"id": "{re.findall("[a-z][a-z.]*", source + " a")[1]}", "source": SOURCE}}'
+        fields = f'{{"manifest": {{"version": 1, "workflow": {{"components": [{part}]}}}}}}'
+        yield "\f".join(["run", "(map export-meta (mapcat dir (dir)))", fields, "", source])
+
+
 def ainl():
     paths = files("tests/language/cases/*", "docs/*.md", "examples/**/*.ainl", "tests/bench/workloads/*.ainl")
     texts = [text for path in paths + files("worker/modules/*/*") for _, text in programs(path)]
@@ -58,7 +79,7 @@ def data():
 
 
 def main(target, folder):
-    makers = {"lisp": lisp, "ainl": ainl, "data": data}
+    makers = {"lisp": lisp, "components": components, "ainl": ainl, "data": data}
     for seed in [*makers.get(target, list)(), *own(target)]:
         content = seed.encode("utf-8", "replace")
         if len(content) <= 4096:

@@ -81,7 +81,7 @@ static void on_gone(void *run, bool disturbed)
     script.gone++;
 }
 
-/* run TENANT KIND [job] */
+/* run TENANT KIND [ROLE [job]] */
 static void submit(Str rest)
 {
     Account *account =
@@ -91,6 +91,10 @@ static void submit(Str rest)
     Run *run = run_new(account, (RequestKind)number_below(&rest, REQUEST_PTC + 1), &body, on_answer, NULL);
     run->context = script.newest = run;
     run->on_gone = on_gone;
+    run->trace_id = (Uuid){{'t', (char)('A' + script.submitted)}};
+    LispRole role = (LispRole)number_below(&rest, LISP_ANALYSIS + 1);
+    if (run->role && role >= LISP_INSPECT)
+        run->role = role;
     if (rest.len)
         run->job_claim = uuid_new();
     script.submitted++;

@@ -17,6 +17,10 @@ pass() {
     pass lisp 30000
 }
 
+@test "fuzz: manifests and components" {
+    pass components 6000
+}
+
 @test "fuzz: AINL source and IR" {
     pass ainl 12000
 }

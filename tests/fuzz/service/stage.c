@@ -23,7 +23,8 @@
     " \"tenants\": {"                                                                                        \
     "  \"caged\": {\"profile\": {\"forbidden_privilege_tiers\": [\"local_state\", \"network\"]}},"           \
     "  \"free\": {\"quota\": {\"storage_bytes\": 2000, \"concurrent_runs\": 3}, \"pass_keys\": [\"_id\"],"   \
-    "   \"ptc\": {\"tools\": {\"rows\": {\"json\": \"[{\\\"a\\\": 1}, {\\\"a\\\": \\\"b\\\"}]\"},"           \
+    "   \"ptc\": {\"inspection\": \"private\", \"manifest\": \"{}\","                                        \
+    "            \"tools\": {\"rows\": {\"json\": \"[{\\\"a\\\": 1}, {\\\"a\\\": \\\"b\\\"}]\"},"            \
     "                        \"flow\": {\"workflow\": \"w\"}, \"lost\": {\"workflow\": \"none\"}}}}}}"
 
 int gateway_main(int argc, char **argv), broker_main(int argc, char **argv),

@@ -8,7 +8,9 @@
 #include "worker/sandbox.h"
 
 #define MEMORY_LIMIT_BYTES (2 * MIB)
-#define CONTEXT "{\"env\":{\"REGION\":\"eu\"},\"tools\":[\"echo\",\"get_orders\"],\"unusable\":[\"bridge\"]}"
+#define CONTEXT                                                                                              \
+    "{\"env\":{\"REGION\":\"eu\"},\"tools\":[\"echo\",\"get_orders\"],\"unusable\":[\"bridge\"],"            \
+    "\"inspection\":2}"
 #define STORED_MODULE "LENTRY: J 1\nLEXIT_OK: J 0\n"
 
 enum { BROKER_FD = CONTROL_FD + 1, CALLS_MAX = 40 };
@@ -17,10 +19,11 @@ static struct {
     HostServe *serve;
     Host *host;
     RequestKind kind;
+    LispRole role;
     Str request, answers;
     Message from_gateway;
     struct {
-        int64_t id;
+        CallHead head;
         Buf body;
     } calls[CALLS_AT_ONCE_MAX];
     size_t calls_sent, calls_answered;
@@ -40,8 +43,11 @@ static Message run_message(void)
         [LIMIT_SUBAGENT_BUDGET] = 10,
         [LIMIT_NESTING] = 2,
     };
-    RunHead head = {
-        .kind = world.kind, .context_bytes = sizeof CONTEXT - 1, .grant = grant_open(), .trace_id = "t"};
+    RunHead head = {.kind = world.kind,
+                    .role = world.role,
+                    .context_bytes = sizeof CONTEXT - 1,
+                    .grant = grant_open(),
+                    .trace_id = "t"};
     memcpy(head.grant.limits, limits, sizeof limits);
     return (Message){.type = MSG_RUN, .head.run = head, .body = world.request, .tail = STR(CONTEXT)};
 }
@@ -60,7 +66,7 @@ static void on_call(const Message *message)
 {
     REQUIRE(world.calls_sent - world.calls_answered < CALLS_AT_ONCE_MAX);
     size_t slot = world.calls_sent++ % CALLS_AT_ONCE_MAX;
-    world.calls[slot].id = message->head.call.id;
+    world.calls[slot].head = message->head.call;
     buf_add(&world.calls[slot].body, message->body);
 }
 
@@ -81,13 +87,15 @@ bool wire_send(int fd, const Message *message)
     return true;
 }
 
-static Message call_result(int64_t id, Str arguments)
+static Message call_result(const CallHead *call, Str arguments)
 {
-    Str answer = world.answers.len ? str_cut(&world.answers, '\n') : arguments;
+    bool is_scripted = world.answers.len && strcmp(call->verb, "RECORD") != 0;
+    Str answer = is_scripted ? str_cut(&world.answers, '\n') : arguments;
     CallStatus status = world.calls_answered > CALLS_MAX ? CALL_OVER_COUNT
                         : str_starts(answer, "!")        ? CALL_FAILED
                                                          : CALL_OK;
-    return (Message){.type = MSG_CALL_RESULT, .head.status = {.id = id, .status = status}, .body = answer};
+    return (Message){
+        .type = MSG_CALL_RESULT, .head.status = {.id = call->id, .status = status}, .body = answer};
 }
 
 bool wire_receive(int fd, Message *message, Buf *storage)
@@ -99,7 +107,7 @@ bool wire_receive(int fd, Message *message, Buf *storage)
         size_t slot = world.calls_answered++ % CALLS_AT_ONCE_MAX;
         arguments = world.calls[slot].body;
         world.calls[slot].body = (Buf){0};
-        *message = call_result(world.calls[slot].id, buf_str(&arguments));
+        *message = call_result(&world.calls[slot].head, buf_str(&arguments));
     }
     buf_add(storage, message->body);
     buf_add(storage, message->tail);
@@ -136,11 +144,12 @@ Buf world_request(const char *key, Str source, Str fields)
     return request;
 }
 
-Buf world_serve(HostServe *serve, RequestKind kind, Str request, Str answers)
+Buf world_serve(HostServe *serve, RequestKind kind, LispRole role, Str request, Str answers)
 {
     memset(&world, 0, sizeof world);
     world.serve = serve;
     world.kind = kind;
+    world.role = role;
     world.request = request;
     world.answers = answers;
     world.from_gateway = run_message();

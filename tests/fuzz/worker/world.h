@@ -12,6 +12,7 @@ Buf world_request(const char *key, Str source, Str fields);
 
 /*
  * The reply, which the gateway would have accepted. `answers` has a line for each call in turn: the broker's
- * JSON, or `!` and an error. After those, a call gets its own arguments back. The caller frees the reply.
+ * JSON, or `!` and an error. After those, and for a record, a call gets its own arguments back. The caller
+ * frees the reply.
  */
-Buf world_serve(HostServe *serve, RequestKind kind, Str request, Str answers);
+Buf world_serve(HostServe *serve, RequestKind kind, LispRole role, Str request, Str answers);
