@@ -5,6 +5,7 @@
  */
 #include "gateway/accounts.h"
 #include "gateway/admission.h"
+#include "gateway/jobs.h"
 #include "lib/json.h"
 #include "messages/wire.h"
 #include "tests/fuzz/common/fuzz.h"
@@ -81,7 +82,7 @@ static void on_gone(void *run, bool disturbed)
     script.gone++;
 }
 
-/* run TENANT KIND [ROLE [job]] */
+/* run TENANT KIND [ROLE] */
 static void submit(Str rest)
 {
     Account *account =
@@ -95,10 +96,19 @@ static void submit(Str rest)
     LispRole role = (LispRole)number_below(&rest, LISP_ANALYSIS + 1);
     if (run->role && role >= LISP_INSPECT)
         run->role = role;
-    if (rest.len)
-        run->job_claim = uuid_new();
     script.submitted++;
     admission_submit(run);
+}
+
+/* job MAY_REPEAT */
+static void enqueue(Str rest)
+{
+    Field none = FIELD_TEXT(STR(""));
+    store_ask(&stage.gateway->store, "free", STORE_JOB_ADD,
+              FIELDS(FIELD_TEXT(STR("{}")), none, none, none, none, FIELD_NUMBER(number(&rest) != 0),
+                     FIELD_NUMBER(LIMIT_NONE), FIELD_NUMBER(LIMIT_NONE), FIELD_NUMBER(60000)),
+              NULL, NULL);
+    jobs_notice(account_by_data_key(stage.gateway, STR("free")));
 }
 
 static void stop(Str rest)
@@ -236,12 +246,25 @@ static const struct {
     const char *name;
     void (*run)(Str rest);
 } commands[] = {
-    {"run", submit},        {"stop", stop},          {"as", pick_worker},
-    {"narrow", narrow},     {"module", want_module}, {"session", want_broker},
-    {"result", result},     {"call", call},          {"folder", folder_result},
-    {"raw", raw},           {"frame", frame},        {"close", hang_up},
-    {"deaf", stop_reading}, {"exit", end_process},   {"wait", pass_time},
-    {"relink", relink},     {"reload", reload},      {"pad", pad},
+    {"run", submit},
+    {"job", enqueue},
+    {"stop", stop},
+    {"as", pick_worker},
+    {"narrow", narrow},
+    {"module", want_module},
+    {"session", want_broker},
+    {"result", result},
+    {"call", call},
+    {"folder", folder_result},
+    {"raw", raw},
+    {"frame", frame},
+    {"close", hang_up},
+    {"deaf", stop_reading},
+    {"exit", end_process},
+    {"wait", pass_time},
+    {"relink", relink},
+    {"reload", reload},
+    {"pad", pad},
 };
 
 static void obey(Str line)
@@ -269,6 +292,8 @@ static void clear_stage(void)
     for (Account *account = stage.gateway->accounts; account->tenant; account++)
         while (!TAILQ_EMPTY(&account->lanes[0].queue))
             run_stop(TAILQ_FIRST(&account->lanes[0].queue));
+    stage_settle();
+    REQUIRE(account_by_data_key(stage.gateway, STR("free"))->jobs_held == 0);
     REQUIRE(script.answered == script.submitted);
     REQUIRE(script.gone == script.submitted);
     REQUIRE(LIST_EMPTY(&stage.gateway->sessions) && stage.gateway->buffers.used_bytes == 0);
