@@ -279,6 +279,12 @@ static void obey(Str line)
         stage_settle();
 }
 
+static void stop_waiting(Lane *lane)
+{
+    while (!TAILQ_EMPTY(&lane->queue))
+        run_stop(TAILQ_FIRST(&lane->queue));
+}
+
 /* With every puppet dead and the zygote gone, each run has had its one answer, and nothing is held. */
 static void clear_stage(void)
 {
@@ -289,9 +295,10 @@ static void clear_stage(void)
     do
         stage_settle();
     while (puppets_kill(false));
-    for (Account *account = stage.gateway->accounts; account->tenant; account++)
-        while (!TAILQ_EMPTY(&account->lanes[0].queue))
-            run_stop(TAILQ_FIRST(&account->lanes[0].queue));
+    for (Account *account = stage.gateway->accounts; account->tenant; account++) {
+        stop_waiting(&account->lanes[0]);
+        stop_waiting(&account->checks);
+    }
     stage_settle();
     REQUIRE(account_by_data_key(stage.gateway, STR("free"))->jobs_held == 0);
     REQUIRE(script.answered == script.submitted);
