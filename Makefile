@@ -38,7 +38,7 @@ UNIT_TESTS := $(BUILD)/tests/unit
 .PHONY: all demo test test-system bench test-programs lint clean
 all: $(PROGRAMS)
 
-$(BIN)/ainl-supervisor: $(call objects,supervisor) $(BUILD)/obj/embedded/profiles.o $(SHARED)
+$(BIN)/ainl-supervisor: $(call objects,supervisor supervisor/config) $(BUILD)/obj/embedded/profiles.o $(SHARED)
 $(BIN)/ainl-supervisor: LIBS := -levent_core -ljson-c -lunistring -lcap
 $(BIN)/ainl: $(call objects,cli cli/*) $(BUILD)/obj/embedded/samples.o $(SHARED)
 $(BIN)/ainl: LIBS := -lnettle -ljson-c -lunistring

@@ -1,7 +1,7 @@
 /* Which layers of confinement this machine and this user can have. */
 #pragma once
 
-#include "supervisor/config.h"
+#include "supervisor/config/config.h"
 
 enum {
     UID_OF_COMMAND = ROLE_COUNT,

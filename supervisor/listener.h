@@ -1,7 +1,7 @@
 /* The socket that clients connect to. The supervisor keeps it, so a gateway's restart refuses nobody. */
 #pragma once
 
-#include "supervisor/config.h"
+#include "supervisor/config/config.h"
 
 typedef struct {
     int fd;          /* -1 under --check, which binds nothing. */

@@ -1,7 +1,7 @@
 /* Where a helper works: a tenant's folder, or a folder or database that the operator named. */
 #pragma once
 
-#include "supervisor/config.h"
+#include "supervisor/config/config.h"
 #include "supervisor/spawn.h"
 
 typedef struct {

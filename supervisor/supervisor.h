@@ -2,7 +2,7 @@
 #pragma once
 
 #include "messages/channel.h"
-#include "supervisor/config.h"
+#include "supervisor/config/config.h"
 #include "supervisor/launch.h"
 #include "supervisor/layers.h"
 #include "supervisor/listener.h"

@@ -1,8 +1,8 @@
 /* The store's settings. Runs in the supervisor. No message here quotes the URL, which may hold a password. */
-#include "supervisor/config_store.h"
+#include "supervisor/config/store.h"
 
 #include "lib/files.h"
-#include "supervisor/config_files.h"
+#include "supervisor/config/files.h"
 
 char *config_state_dir(const char *named)
 {

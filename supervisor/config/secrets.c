@@ -1,8 +1,8 @@
 /* Reading secrets from their files. Runs in the supervisor. No message here quotes a secret. */
-#include "supervisor/config_secrets.h"
+#include "supervisor/config/secrets.h"
 
 #include "lib/files.h"
-#include "supervisor/config_files.h"
+#include "supervisor/config/files.h"
 
 #include <ctype.h>
 

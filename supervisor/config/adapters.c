@@ -1,10 +1,10 @@
 /* Adapter settings from flags and the environment. Runs in the supervisor; its children get no environment.
  */
-#include "supervisor/config_adapters.h"
+#include "supervisor/config/adapters.h"
 
 #include "lib/files.h"
 #include "lib/options.h"
-#include "supervisor/config_files.h"
+#include "supervisor/config/files.h"
 
 AdapterSet config_adapter_to_enable(const char *name)
 {

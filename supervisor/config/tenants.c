@@ -1,11 +1,11 @@
 /* Reading tenants' files. Runs in the supervisor. The operator writes these; a tenant never does. */
-#include "supervisor/config_tenants.h"
+#include "supervisor/config/tenants.h"
 
 #include "lib/files.h"
 #include "lib/json.h"
 #include "lib/manifest_files.h"
-#include "supervisor/config_files.h"
-#include "supervisor/config_secrets.h"
+#include "supervisor/config/files.h"
+#include "supervisor/config/secrets.h"
 
 #include <dirent.h>
 #include <errno.h>

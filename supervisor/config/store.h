@@ -1,7 +1,7 @@
 /* Where the store is: a folder, a PostgreSQL server, or nowhere. */
 #pragma once
 
-#include "supervisor/config.h"
+#include "supervisor/config/config.h"
 
 /* `named` is --state-dir, or NULL. The caller frees the result. */
 char *config_state_dir(const char *named);

@@ -1,7 +1,7 @@
 /* The folder of tenants, and the parts of a configuration file that name other files. */
 #pragma once
 
-#include "supervisor/config.h"
+#include "supervisor/config/config.h"
 
 /* Reads each NAME.json in `folder` into the settings. Fatal on a mistake. */
 void config_tenants_load(Config *config, const char *folder);

@@ -1,7 +1,7 @@
 /* The `secrets` key of a configuration file. */
 #pragma once
 
-#include "supervisor/config.h"
+#include "supervisor/config/config.h"
 
 /*
  * Removes it from `document`, which the gateway will also see, and puts it in the broker's own settings with

@@ -1,7 +1,7 @@
 /* The part of the configuration that turns adapters on and says where they lead. */
 #pragma once
 
-#include "supervisor/config.h"
+#include "supervisor/config/config.h"
 
 /* For --enable-adapter. Fatal if we do not provide it. */
 AdapterSet config_adapter_to_enable(const char *name);

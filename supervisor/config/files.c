@@ -1,5 +1,5 @@
 /* Finding and reading configuration files and profiles. Runs in the supervisor. */
-#include "supervisor/config_files.h"
+#include "supervisor/config/files.h"
 
 #include "lib/embedded.h"
 #include "lib/files.h"

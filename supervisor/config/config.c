@@ -1,15 +1,15 @@
 /* Reading the configuration. Runs in the supervisor, on the operator's input only. */
-#include "supervisor/config.h"
+#include "supervisor/config/config.h"
 
 #include "lib/files.h"
 #include "lib/log.h"
 #include "lib/options.h"
 #include "policy/profile.h"
-#include "supervisor/config_adapters.h"
-#include "supervisor/config_files.h"
-#include "supervisor/config_secrets.h"
-#include "supervisor/config_store.h"
-#include "supervisor/config_tenants.h"
+#include "supervisor/config/adapters.h"
+#include "supervisor/config/files.h"
+#include "supervisor/config/secrets.h"
+#include "supervisor/config/store.h"
+#include "supervisor/config/tenants.h"
 #include "supervisor/layers.h"
 
 #define DEFAULT_PROFILE "sandbox_network_restricted"
