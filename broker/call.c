@@ -153,6 +153,8 @@ void call_store(Call *call, StoreOperation operation, const Field *fields, size_
     open->abort = forget_store_request;
     open->work = store_ask(&open->session->broker->store, call->tenant->data_key, operation, fields, count,
                            on_store_answer, call);
-    if (!open->work)
+    if (!open->work && open->session->broker->store.channel)
+        call_fail(call, CALL_FAILED, "this tenant has too much waiting for the store; nothing was changed");
+    else if (!open->work)
         call_fail(call, CALL_UNAVAILABLE, "the store is unavailable; nothing was changed");
 }

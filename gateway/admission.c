@@ -7,6 +7,7 @@
 
 enum {
     WAITING_MAX = 1024, /* For each tenant. */
+    CHECKS_AT_ONCE_MAX = 4,
     WAIT_MAX_MS = 30000,
     CONTENTION_LASTS_MS = 1000,
 };
@@ -29,6 +30,7 @@ static int64_t startable(const Lane *lane)
 {
     const Admission *admission = admission_of(lane);
     int64_t allowed = lane->account->tenant->quotas[QUOTA_CONCURRENT_RUNS];
+    allowed = lane == &lane->account->checks ? min_i64(allowed, CHECKS_AT_ONCE_MAX) : allowed;
     int64_t room = (lane->depth ? max_i64(allowed, CALLS_AT_ONCE_MAX) : allowed) - lane->running;
     /* The kernel shares the cores among processes, not tenants. While others want them, a tenant has few. */
     if (now_ms() - admission->last_switch_ms < CONTENTION_LASTS_MS)

@@ -61,6 +61,9 @@ static void start(const Call *call, Str workflow)
     AUTO_BUF Buf overlay = {0};
     buf_add_c(&overlay, "{\"frame\":");
     buf_add(&overlay, frame);
+    /* These would show a stranger the source. */
+    if (exchange->has_workflow_token && !call->as_job)
+        buf_add_c(&overlay, ",\"trace\":false,\"trajectory\":false,\"record_calls\":false");
     buf_add_char(&overlay, '}');
     if (overlay.failed || workflow.len + overlay.len > REQUEST_MAX_BYTES)
         exchange_refuse(exchange,

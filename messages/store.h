@@ -174,5 +174,5 @@ StoreRequest *store_ask(StoreClient *client, const char *tenant, StoreOperation 
 StoreRequest *store_ask_for(StoreClient *client, Str tenant, StoreOperation operation, const Field *fields,
                             size_t count, StoreDone *done, void *context);
 
-/* The operation may still happen, but `done` will not be called. */
+/* `done` will not be called. The operation happens only if it has already been sent. */
 void store_forget(StoreRequest *request);

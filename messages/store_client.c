@@ -25,6 +25,7 @@ struct StoreRequest {
     StoreOperation operation;
     Buf body;
     size_t bytes;
+    bool is_sent;
     StoreDone *done;
     void *context;
 };
@@ -39,6 +40,7 @@ static StoreFlow *flow_of(StoreClient *client, Str tenant)
         return flow;
     flow = must(calloc(1, sizeof *flow + tenant.len));
     flow->tenant = (Str){memcpy(flow->bytes, tenant.ptr, tenant.len), tenant.len};
+    flow->answer_bytes = SENT_MAX_BYTES / 16; /* Until we know better. */
     STAILQ_INIT(&flow->held);
     LIST_INSERT_HEAD(&client->flows[bucket], flow, link);
     return flow;
@@ -57,6 +59,7 @@ static void send_held(StoreClient *client, StoreFlow *flow)
         StoreRequest *request = STAILQ_FIRST(&flow->held);
         STAILQ_REMOVE_HEAD(&flow->held, link);
         flow->held_bytes -= request->bytes;
+        request->is_sent = true;
         flow->sent++;
         flow->sent_bytes += request->bytes;
         STAILQ_INSERT_TAIL(&client->pending, request, link);
@@ -166,4 +169,10 @@ StoreRequest *store_ask_for(StoreClient *client, Str tenant, StoreOperation oper
 void store_forget(StoreRequest *request)
 {
     request->done = NULL;
+    if (request->is_sent)
+        return;
+    STAILQ_REMOVE(&request->flow->held, request, StoreRequest, link);
+    request->flow->held_bytes -= request->bytes;
+    buf_free(&request->body);
+    free(request);
 }

@@ -78,7 +78,7 @@ load store/helpers
     for tenant in bob ann; do
         as "$tenant"
         put /workflows/other 'L1: J 0'
-        put /workflows/hook '{"code": "L1: R core.DIV 6 n ->x R core.ENV \"WHO\" ->who J [who, x] # MARK", "strict": false}'
+        put /workflows/hook '{"code": "L1: R core.DIV 6 n ->x R core.ENV \"WHO\" ->who J [who, x] # MARK", "strict": false, "trace": true}'
     done
     request POST /workflows/hook/token
     local hook

@@ -86,8 +86,9 @@ bool host_apply_overlay(Host *host, Value request, Error *err)
         map_set(&host->heap, defaults, map_at(given, i).key, map_at(given, i).value);
     if (given.type != VALUE_NULL && defaults.type != VALUE_MAP)
         map_set_c(&host->heap, request, "frame", given);
-    if (map_find(overlay, STR("label")))
-        map_set_c(&host->heap, request, "label", map_get(overlay, STR("label")));
+    for (size_t i = 0; i < map_len(overlay); i++)
+        if (!str_is(value_str(map_at(overlay, i).key), "frame"))
+            map_set(&host->heap, request, map_at(overlay, i).key, map_at(overlay, i).value);
     return true;
 }
 

@@ -36,8 +36,8 @@ typedef void HostServe(Host *host, Buf *body);
 noreturn void host_main(HostServe *serve);
 
 /*
- * For a stored workflow: lays the caller's frame over the stored one, and sets a schedule's label.
- * Call it before reading any field of `request`.
+ * For a stored workflow: lays the caller's frame over the stored one, and sets the fields that the gateway
+ * chose. Call it before reading any field of `request`.
  */
 MUST_USE bool host_apply_overlay(Host *host, Value request, Error *err);
 
