@@ -20,7 +20,7 @@ install() {
     jq -n '{version: 1, workflow: {entry: "app/run", components: [{library: "agent.core"}, {id: "app", path: "app.clj", dependencies: ["agent.core"]}]},
         missions: {reader: {providers: ["rows"], components: [{id: "base", path: "base.clj"}, {id: "own", path: "own.clj", dependencies: ["base"]}]}}}' \
         >"$WORK/tenants/app/ptc.json"
-    add_tenant "$1" "$(jq '.ptc += {manifest: "app/ptc.json", tools: {rows: {file: "app/rows.json"}}}' <<<"$2")"
+    add_tenant "$1" "$(jq '. * {ptc: {manifest: "app/ptc.json", tools: {rows: {file: "app/rows.json"}}}}' <<<"$2")"
 }
 
 start() {
@@ -140,6 +140,69 @@ stored_bytes_are() {
     RUN=$(jq -r .run_id <<<"$BODY")
     analyse '(:source (last (:items (analysis/read data/run {:collection "generated_sources"}))))'
     expect_result '"(loop [] (recur))"'
+}
+
+# start_with_big: as a tenant whose mission `r` has the tools `rows` and `big`, which gives 2 MB.
+start_with_big() {
+    install alice '{"ptc": {"inspection": "private", "tools": {"big": {"file": "app/big.json"}}}}'
+    printf '{"s": "%2000000s"}' "" >"$WORK/tenants/app/big.json"
+    start --profile operator_full
+    as alice
+    MANIFEST='{"version": 1, "workflow": {}, "missions": {"r": {"providers": ["rows", "big"]}}}'
+}
+
+# recorded COLLECTION KEY: reads whether RUN's record is complete, and that member of each item.
+recorded() {
+    analyse "[(:complete (analysis/open data/run)) (map :$2 (:items (analysis/read data/run {:collection \"$1\"})))]"
+}
+
+# run_within PROGRAM [JSON_OBJECT]: sets RUN too.
+run_within() {
+    within "$@"
+    RUN=$(jq -r .run_id <<<"$BODY")
+}
+
+@test "a mission whose reply is too large fails, and its program and calls are in a record that is not complete" {
+    start_with_big
+    run_within '(kernel/eval "r" "(dotimes [_ 9] (tool/big))")'
+    expect '[.result.outcome, .result.kind, .recorded, (.record_error | contains("lost"))]' '["failed", "memory_exceeded", false, true]'
+    expect '[.traces[] | select(.evaluation_id == "evaluation-1") | .event] | [first, length]' '["evaluation-started", 11]'
+    recorded generated_sources source
+    expect '.result | [.[0], .[1][1]]' '[false, "(dotimes [_ 9] (tool/big))"]'
+    recorded capability_calls tool
+    expect '.result[1] | length' 9
+    run_within '(kernel/eval "r" "1")' '{"limits": {"max_adapter_calls": 0}}'
+    expect '[.error.kind, .recorded]' '["kernel_error", true]'
+}
+
+@test "a mission's program is in the record while it still runs" {
+    start_with_big
+    within '(kernel/eval "r" "(loop [] (recur))")' '{"limits": {"max_time_ms": 1500}}' 3>&- &
+    local sender=$!
+    has_running_program() {
+        analyse '(for [run (:items (analysis/runs)) :when (not (:complete run))]
+                   (:source (last (:items (analysis/read (:run_id run) {:collection "generated_sources"})))))'
+        expect_result '["(loop [] (recur))"]' 2>/dev/null
+    }
+    eventually has_running_program
+    wait "$sender"
+}
+
+@test "a refused call in a mission does not shift the results of its tools" {
+    start_with_big
+    run_within '(kernel/eval "r" "(kernel/ask []) (tool/rows) (kernel/ask []) (return (tool/rows))")'
+    recorded capability_calls result
+    expect_result '[true, [[{"id": "MARK-GENERATED"}], [{"id": "MARK-GENERATED"}]]]'
+}
+
+@test "a mission's program refers to the components that its code names, not its strings or comments" {
+    install alice "$PRIVATE"
+    start
+    as alice
+    lisp '(kernel/eval "reader" data/p)' "$(jq -nc --arg p $'; base/size\n["\\" base/size ;" \\" (own/size)]' '{context: {$p}}')"
+    RUN=$(jq -r .run_id <<<"$BODY")
+    recorded generated_sources relationships
+    expect '.result[1][1] | map(select(.type == "referenced_prelude_source").read.id)' '["mission:reader/own"]'
 }
 
 @test "items and runs come in pages" {

@@ -1,11 +1,11 @@
 /* The replies to a PTC-Lisp request. Each ends the worker. */
 #include "lib/json.h"
+#include "worker/ptc/components/environment.h"
 #include "worker/ptc/contract.h"
 #include "worker/ptc/convert.h"
 #include "worker/ptc/data/print.h"
 #include "worker/ptc/data/tree.h"
 #include "worker/ptc/data/vector.h"
-#include "worker/ptc/kernel/attach.h"
 #include "worker/ptc/kernel/journal.h"
 
 #include <inttypes.h>
@@ -62,7 +62,7 @@ static noreturn void finish(Session *session, Buf *out, Outcome outcome, const c
         add_value(out, "withheld", session->host->withheld);
     if (session->host->role == LISP_MISSION) {
         add_value(out, "returned", value_bool(session->has_returned));
-        add_value(out, "referenced", attach_referenced(session));
+        add_value(out, "all_calls_traced", value_bool(session->untold == 0));
     }
     buf_add_c(out, ",\"beam_telemetry\":{\"evaluator\":\"ainl-supervisor\"}");
     buf_printf(out,
@@ -131,6 +131,12 @@ static void add_place(Session *session, Buf *out, Place place)
         buf_printf(out, ",\"history_index\":%zu", session->turn);
 }
 
+/* A mission's reply is the result of a call. */
+static size_t reply_max_bytes(const Session *session)
+{
+    return session->host->role == LISP_MISSION ? CALL_MAX_BYTES : PAYLOAD_MAX_BYTES - 8 * MIB;
+}
+
 void session_reply_fault(Lisp *lisp, const Fault *fault)
 {
     Session *session = session_of(lisp);
@@ -145,7 +151,8 @@ void session_reply_fault(Lisp *lisp, const Fault *fault)
     add_place(session, &out, fault->place);
     add_member(&out, "hint", fault->hint);
     buf_add_char(&out, '}');
-    if (session->host->role == LISP_MISSION)
+    if (session->host->role == LISP_MISSION &&
+        out.len + session->traces.len + session->tool_log.len <= reply_max_bytes(session))
         add_list(&out, "tool_log", &session->tool_log);
     journal_stop(session, fault, STR(""), &out);
     finish(session, &out, OUTCOME_INVALID,
@@ -201,8 +208,10 @@ void session_reply_result(Session *session, Term result)
         lisp_fail_hinting(lisp, FAULT_TYPE,
                           "end the program with data, not a def or a function; str makes text of any value",
                           "in the result, %s", problem);
-    if (out.len + session->traces.len > PAYLOAD_MAX_BYTES - 8 * MIB)
-        lisp_fail(lisp, FAULT_MEMORY, "the reply is larger than %zu bytes", PAYLOAD_MAX_BYTES);
+    if (out.len + session->traces.len > reply_max_bytes(session))
+        lisp_fail_hinting(lisp, FAULT_MEMORY, "ask tools for less in one program, or return a summary",
+                          "the reply, with any tool results, is larger than %zu bytes",
+                          reply_max_bytes(session));
     lift_limits(lisp->budget);
     journal_stop(session, NULL, str_slice(buf_str(&out), start, end), &out);
     finish(session, &out, OUTCOME_OK, "");

@@ -22,10 +22,13 @@ typedef struct {
     Signature signature;  /* `result` is NULL if there is none. */
     size_t turn;          /* The index into `history` of the program that is running. */
     size_t replayed;      /* Entries of `tool_log` that have been used. */
+    size_t logged;        /* Entries of the reply's `tool_log`. */
     Buf traces, tool_log; /* JSON values between commas. */
     int64_t started_us;
     bool has_returned; /* The request's program ended with `return`. */
     bool is_calling;   /* A limit that ends the run now leaves the broker's socket in mid-message. */
+    /* Calls that were begun, and of which the journal, or a mission's reply, does not yet tell in full. */
+    int64_t untold;
 
     Value manifest, mission_turns; /* Roots. Null without components. */
     struct Mission *missions;      /* Those that have been entered. */
@@ -53,6 +56,17 @@ static inline bool session_is_replaying(const Session *session)
     return session->turn < list_len(session_field(session, "history"));
 }
 
+/* Put these round a call and its recording: a run that ends between them leaves an incomplete record. */
+static inline void session_begin_call(Session *session)
+{
+    session->untold += !session_is_replaying(session);
+}
+
+static inline void session_end_call(Session *session)
+{
+    session->untold -= !session_is_replaying(session);
+}
+
 /* The kind of a failure to reach something: `usual`, unless nothing can be reached. */
 static inline FaultKind session_refusal(const Session *session, FaultKind usual)
 {
@@ -67,7 +81,7 @@ void session_grant_tools(Session *session, Value names);
 MUST_USE bool session_call(Session *session, const char *adapter, const char *verb, Value args, Value *result,
                            Error *err);
 
-/* The same for a program, so it is logged and replayed. Gives {"value": …} or {"error": text}. */
+/* The same for a program, so it is logged and replayed. Gives {"value": …} or {"error": text, "code": …}. */
 Value session_ask(Session *session, const char *adapter, const char *verb, Value args);
 
 /* Adds JSON to a list of such values between commas. */

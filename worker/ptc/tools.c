@@ -56,6 +56,8 @@ static void trace(Session *session, Str name, Value arguments, const Error *fail
     if (failure) {
         buf_add_c(&entry, ",\"error\":");
         json_write_string(&entry, str_from(failure->message));
+    } else if (session->host->role == LISP_MISSION) {
+        buf_printf(&entry, ",\"log_index\":%zu", session->logged); /* Other calls are logged too. */
     }
     buf_add_char(&entry, '}');
     session_add_entry(&session->traces, buf_str(&entry));
@@ -68,6 +70,7 @@ static void log_result(Session *session, Value result)
     if (!json_write(&entry, result, JSON_EMBEDDED, &err))
         lisp_fail(&session->lisp, FAULT_TOOL, "the tool's result cannot be logged: %s", err.message);
     session_add_entry(&session->tool_log, buf_str(&entry));
+    session->logged++;
 }
 
 bool session_call(Session *session, const char *adapter, const char *verb, Value args, Value *result,
@@ -91,7 +94,8 @@ void session_refuse_in_constant(Session *session, const char *what)
 
 static Value answer_of(Session *session, Value result, const Error *failure)
 {
-    return failure ? OBJECT(session, {"error", word_of(session, failure->message)})
+    return failure ? OBJECT(session, {"error", word_of(session, failure->message)},
+                            {"code", word_of(session, failure->code)})
                    : OBJECT(session, {"value", result});
 }
 
@@ -129,6 +133,7 @@ Term session_call_tool(Lisp *lisp, Str name, Term arguments)
     Value result = value_null();
     Error err;
     int64_t started_us = now_us();
+    session_begin_call(session);
     bool ok = session_call(session, "ptc_runner", "TOOL", LIST(session, text_of(session, name), given),
                            &result, &err);
     int64_t duration_us = now_us() - started_us;
@@ -137,6 +142,7 @@ Term session_call_tool(Lisp *lisp, Str name, Term arguments)
                           value_float((double)duration_us / 1000));
     else
         trace(session, name, given, ok ? NULL : &err, duration_us);
+    session_end_call(session);
     if (!ok)
         lisp_fail(lisp, kind_of(session, &err, FAULT_TOOL), "tool/%.*s failed: %s", STR_ARG(name),
                   err.message);

@@ -193,6 +193,26 @@ void environment_attach(Lisp *lisp, Environment *environment)
             component_compile_exports(lisp, component);
 }
 
+void environment_mark_named(Lisp *lisp, const Environment *environment, Str program)
+{
+    for (Component *component = environment->components; component < environment_end(environment);
+         component++) {
+        Str source = str_without_bom(component->source);
+        if (str_is(outline_next_word(&source), "ns"))
+            component->space = outline_next_word(&source);
+        component->is_referenced = false;
+        lisp_scan(lisp, component->source.len - source.len);
+    }
+    lisp_scan(lisp, program.len);
+    for (Str word; (word = outline_next_word(&program)).len;) {
+        Str space = str_cut(&word, '/');
+        Component *component = word.len ? environment_namespace(environment, space) : NULL;
+        lisp_work(lisp, word.len ? environment->roster.count : 1);
+        if (component)
+            component->is_referenced = true;
+    }
+}
+
 static Definition definition_of(Lisp *lisp, Component *component, const Outline *outline)
 {
     static const char heads[][8] = {

@@ -84,6 +84,9 @@ Environment *environment_new(Lisp *lisp, Value manifest, Str mission);
 /* Makes it the evaluator's. Fails if a namespace is bad, or an export needs a tool that is not granted. */
 void environment_attach(Lisp *lisp, Environment *environment);
 
+/* For one that is not attached: sets `is_referenced` from the words of a program, which may be malformed. */
+void environment_mark_named(Lisp *lisp, const Environment *environment, Str program);
+
 /* Compiles every definition. */
 void environment_check(Lisp *lisp);
 

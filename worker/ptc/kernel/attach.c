@@ -162,13 +162,3 @@ Value attach_entry_program(Session *session)
     Heap *heap = &session->host->heap;
     return string_append(heap, string_append(heap, word_of(session, "("), entry), STR(" data/input)"));
 }
-
-Value attach_referenced(Session *session)
-{
-    const Environment *environment = session->lisp.environment;
-    Value ids = value_list(&session->host->heap, 0);
-    for (size_t i = 0; environment && i < environment->roster.count; i++)
-        if (environment->components[i].is_referenced)
-            ids = list_append(&session->host->heap, ids, text_of(session, environment->roster.at[i].id));
-    return ids;
-}

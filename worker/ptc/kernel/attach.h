@@ -24,6 +24,3 @@ Value attach_mission_tools(Session *session, Str mission);
 
 /* The program that calls the manifest's entry. */
 Value attach_entry_program(Session *session);
-
-/* The ids of the components that the program in hand names. */
-Value attach_referenced(Session *session);

@@ -25,8 +25,10 @@ static Term ask_model(Lisp *lisp, Args args)
     bool has_query = grant_admits(&session->host->grant, (Use){STR("llm_query"), EFFECT_IO_WRITE}, &err);
     journal_flush(session);
     int64_t started_us = now_us();
+    session_begin_call(session);
     Value answer = session_ask(session, has_query ? "llm_query" : "llm", "CHAT", LIST(session, messages));
     journal_model_exchange(session, messages, answer, value_float((double)(now_us() - started_us) / 1000));
+    session_end_call(session);
     Term reply = term_of(TERM_MAP);
     record_put(lisp, &reply, "content", convert_in(lisp, part_of(part_of(answer, "value"), "content")));
     record_put(lisp, &reply, "model", convert_in(lisp, part_of(part_of(answer, "value"), "model")));

@@ -3,7 +3,6 @@
 
 #include "lib/json.h"
 #include "worker/ptc/data/vector.h"
-#include "worker/ptc/kernel/attach.h"
 #include "worker/ptc/kernel/object.h"
 
 #include <inttypes.h>
@@ -219,7 +218,7 @@ static void add_program(Session *session, const Evaluation *evaluation)
                     {"mission", mission_of(session, environment)}, {"source_hash", hash},
                     {"source_bytes", value_int(evaluation->source.len)}));
     for (size_t i = 0; i < environment->roster.count; i++)
-        if (list_has_text(evaluation->referenced, environment->roster.at[i].id))
+        if (environment->components[i].is_referenced)
             relate(session, item, "referenced_prelude_source", COLLECTION_PRELUDE_SOURCES,
                    prelude_id(session, environment, i));
     if (session->journal.turns < session->journal.exchanges)
@@ -243,9 +242,9 @@ void journal_program(Session *session)
     if (!session->journal.environment || session->journal.has_program)
         return;
     session->journal.has_program = true;
-    add_program(session, &(Evaluation){.environment = session->journal.environment,
-                                       .source = text_of(session, value_str(session_field(session, "lisp"))),
-                                       .referenced = attach_referenced(session)});
+    add_program(session,
+                &(Evaluation){.environment = session->journal.environment,
+                              .source = text_of(session, value_str(session_field(session, "lisp")))});
 }
 
 static void keep_about(Session *session, Collection collection, Value id, Value item)
@@ -363,6 +362,15 @@ static void keep_result(Session *session, Str json)
                    OBJECT(session, {"result", result}));
 }
 
+/* The store takes a record that is given its outcome to be complete. */
+static void close_record(Session *session, const char *outcome)
+{
+    send(session, session->untold ? "" : outcome);
+    if (session->untold && keeps(session, COLLECTION_ACTIVITY))
+        error_set(&session->journal.failure, ERR_ADAPTER,
+                  "the record is incomplete: a call or its result was lost");
+}
+
 void journal_stop(Session *session, const Fault *fault, Str result, Buf *reply)
 {
     Journal *journal = &session->journal;
@@ -380,7 +388,7 @@ void journal_stop(Session *session, const Fault *fault, Str result, Buf *reply)
     announce(session, word_of(session, ""),
              OBJECT(session, {"event", word_of(session, "run-stopped")}, {"outcome", outcome},
                     {"result_hash", result_hash}));
-    send(session, fault ? evaluation.kind : "ok");
+    close_record(session, fault ? evaluation.kind : "ok");
     buf_printf(reply, ",\"run_id\":\"%s\",\"recorded\":%s", session->host->trace_id,
                keeps(session, COLLECTION_ACTIVITY) ? "true" : "false");
     if (journal->failure.code) {

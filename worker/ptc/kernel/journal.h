@@ -18,7 +18,6 @@ typedef struct {
     int64_t number;
     const Environment *environment;
     Value source;
-    Value referenced; /* Ids. A mission's worker says which, so they are checked. */
     const char *outcome, *kind;
     Value prints, error;
 } Evaluation;
@@ -26,6 +25,7 @@ typedef struct {
 /* Once the request's own program has been checked, or has failed. */
 void journal_program(Session *session);
 
+/* It refers to the components that are marked `is_referenced`. */
 void journal_evaluation_started(Session *session, const Evaluation *evaluation);
 void journal_evaluation_stopped(Session *session, const Evaluation *evaluation);
 

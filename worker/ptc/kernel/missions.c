@@ -64,17 +64,33 @@ static Value request_for(Session *session, Str name, Value source, int64_t resul
                   {"repl", value_bool(true)});
 }
 
-/* A failure to get a worker is not the program's, and ends the workflow. */
 static Value send(Session *session, Value request)
 {
     Value tools = attach_mission_tools(session, value_str(part_of(request, "mission")));
     journal_flush(session);
     map_set_c(&session->host->heap, request, "limits",
               OBJECT(session, {limit_names[LIMIT_TIME_MS], value_int(time_for_mission_ms(session))}));
-    Value answer = session_ask(session, "ptc_runner", "MISSION", LIST(session, request, tools));
+    return session_ask(session, "ptc_runner", "MISSION", LIST(session, request, tools));
+}
+
+static Str error_kind_in(Value answer)
+{
+    return value_str(part_of(part_of(part_of(answer, "value"), "error"), "kind"));
+}
+
+/* Of the ways to get no reply, only these show that nothing ran. */
+static bool was_never_started(Value answer)
+{
+    return str_is(value_str(part_of(answer, "code")), ERR_MAX_CALLS) ||
+           str_is(error_kind_in(answer), "nesting_exceeded");
+}
+
+/* A failure to get a worker is not the program's, and ends the workflow. A reply too large to pass on is. */
+static Value reply_in(Session *session, Value answer)
+{
     Value reply = part_of(answer, "value");
     Value problem = reply.type == VALUE_MAP ? part_of(reply, "detail") : part_of(answer, "error");
-    if (problem.type != VALUE_NULL)
+    if (problem.type != VALUE_NULL && fault_named(error_kind_in(answer)) != FAULT_MEMORY)
         lisp_fail(&session->lisp, FAULT_KERNEL, "%.*s", STR_ARG(value_str(problem)));
     return reply;
 }
@@ -88,22 +104,27 @@ static Value send_turn(Session *session, const Evaluation *evaluation, Value tur
     return send(session, request);
 }
 
-static void journal_tool_calls(Session *session, const Evaluation *evaluation, Value reply)
+/* False if the reply leaves out a call or a result, as that of a worker that was killed does. */
+static bool journal_tool_calls(Session *session, const Evaluation *evaluation, Value reply)
 {
     Value tools = attach_mission_tools(session, evaluation->environment->mission);
     Value calls = part_of(reply, "traces");
-    size_t answered = 0;
+    Value log = part_of(reply, "tool_log");
+    bool is_whole = part_is_true(reply, "all_calls_traced");
     for (size_t i = 0; i < list_len(calls); i++) {
         Value call = list_at(calls, i);
         Value duration = part_of(call, "duration_ms");
-        Value answer = map_find(call, STR("error"))
-                           ? OBJECT(session, {"error", part_of(call, "error")})
-                           : OBJECT(session, {"value", list_at(part_of(reply, "tool_log"), answered++)});
+        Value index = part_of(call, "log_index");
+        bool has_result = index.type == VALUE_INT && (size_t)index.integer < list_len(log);
+        Value answer = OBJECT(session, {"error", part_of(call, "error")},
+                              {"value", has_result ? list_at(log, (size_t)index.integer) : value_null()});
+        is_whole &= has_result || map_find(answer, STR("error"));
         if (list_has_text(tools, value_str(part_of(call, "tool"))))
             journal_tool_call(session, evaluation->number, value_str(part_of(call, "tool")),
                               part_of(call, "arguments"), answer,
                               duration.type == VALUE_FLOAT ? duration : value_null());
     }
+    return is_whole;
 }
 
 static void remember(Session *session, Value turns, Value source, Value reply)
@@ -180,11 +201,28 @@ static void read_reply(Evaluation *evaluation, Value reply)
 {
     FaultKind kind = fault_named(value_str(part_of(part_of(reply, "error"), "kind")));
     bool ok = part_is_true(reply, "ok");
-    evaluation->referenced = part_of(reply, "referenced");
     evaluation->prints = part_of(reply, "prints");
     evaluation->error = part_of(reply, "error");
     evaluation->outcome = !ok ? "failed" : part_is_true(reply, "returned") ? "returned" : "continued";
     evaluation->kind = ok ? NULL : kind == FAULT_NONE ? "crash" : fault_name(kind);
+}
+
+/* The program is stored before it is sent, so that none runs unrecorded. */
+static Value run_recorded(Session *session, Evaluation *evaluation, Value turns)
+{
+    environment_mark_named(&session->lisp, evaluation->environment, value_str(evaluation->source));
+    journal_evaluation_started(session, evaluation);
+    session_begin_call(session);
+    Value answer = send_turn(session, evaluation, turns);
+    if (was_never_started(answer))
+        session_end_call(session);
+    Value reply = reply_in(session, answer);
+    read_reply(evaluation, reply);
+    bool is_whole = journal_tool_calls(session, evaluation, reply);
+    journal_evaluation_stopped(session, evaluation);
+    if (is_whole)
+        session_end_call(session);
+    return reply;
 }
 
 Term mission_evaluate(Lisp *lisp, Args args)
@@ -198,11 +236,7 @@ Term mission_evaluate(Lisp *lisp, Args args)
         return refusal(session, MANIFEST_EVALUATIONS);
     evaluation.number = ++session->evaluations;
     Value turns = map_get(session->mission_turns, evaluation.environment->mission);
-    Value reply = send_turn(session, &evaluation, turns);
-    read_reply(&evaluation, reply);
-    journal_evaluation_started(session, &evaluation);
-    journal_tool_calls(session, &evaluation, reply);
-    journal_evaluation_stopped(session, &evaluation);
+    Value reply = run_recorded(session, &evaluation, turns);
     if (!evaluation.kind)
         remember(session, turns, evaluation.source, reply);
     Term outcome = outcome_of(session, &evaluation, reply);
@@ -223,7 +257,8 @@ Term mission_describe(Lisp *lisp, Args args)
                                   "                (map export-meta (mapcat dir (dir)))))";
     Session *session = session_of(lisp);
     Str name = enter(session, args.at[0])->mission;
-    Value reply = send(session, request_for(session, name, word_of(session, program), DESCRIPTION_MAX_BYTES));
+    Value request = request_for(session, name, word_of(session, program), DESCRIPTION_MAX_BYTES);
+    Value reply = reply_in(session, send(session, request));
     Value error = part_of(reply, "error");
     Str component = value_str(part_of(error, "component"));
     if (!part_is_true(reply, "ok"))

@@ -82,6 +82,23 @@ Str outline_word(Str text)
     return (Str){text.ptr, len};
 }
 
+Str outline_next_word(Str *rest)
+{
+    const char *at = rest->ptr;
+    const char *end = at + rest->len;
+    for (bool in_string = false; at < end && (in_string || class_at(at) != PLAIN); at++) {
+        if (class_at(at) == ESCAPE)
+            at += at + 1 < end;
+        else if (class_at(at) == QUOTE)
+            in_string = !in_string;
+        else if (class_at(at) == COMMENT && !in_string)
+            at = line_end(at, end) - 1;
+    }
+    Str word = outline_word((Str){at, (size_t)(end - at)});
+    *rest = (Str){at + word.len, (size_t)(end - at) - word.len};
+    return word;
+}
+
 static Str take_word(Outliner *inside)
 {
     skip_space(inside);

@@ -22,3 +22,6 @@ MUST_USE bool outline_next(Lisp *lisp, Outliner *outliner, Outline *outline);
 
 /* The symbol that `text` starts with. */
 Str outline_word(Str text);
+
+/* Takes the next word that is in no string or comment off `rest`. Empty after the last. It cannot fail. */
+Str outline_next_word(Str *rest);
