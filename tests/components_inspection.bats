@@ -205,6 +205,21 @@ run_within() {
     expect '.result[1][1] | map(select(.type == "referenced_prelude_source").read.id)' '["mission:reader/own"]'
 }
 
+@test "source in a session's history is hashed and recorded, with the programs that it gives a mission" {
+    start_with_big
+    local first='(kernel/eval "r" (str "(def n " 7 ")"))' second='(defn f [] (:value (kernel/eval "r" "(return n)")))'
+    within "$first" '{"repl": true}'
+    run_within '(f)' "$(jq -c '{repl: true, history: $ARGS.positional, tool_log}' --args "$first" "$second" <<<"$BODY")"
+    expect_result 7
+    expect '.traces | map(.history_hashes // empty)' "[[\"$(digest_of "$first")\", \"$(digest_of "$second")\"]]"
+    expect '.traces | map(select(.event == "evaluation-replayed").source_hash)' "[\"$(digest_of '(def n 7)')\"]"
+    recorded generated_sources source
+    expect_result "$(jq -nc '[true, $ARGS.positional]' --args '(def n 7)' '(f)' "$first" "$second" '(return n)')"
+    run_within 1 '{"history": ["(fail 1)"]}'
+    recorded generated_sources source
+    expect_result '[true, ["1", "(fail 1)"]]'
+}
+
 @test "items and runs come in pages" {
     install alice "$PRIVATE"
     start --profile operator_full

@@ -206,17 +206,42 @@ static void end_turn(Session *session, Value evaluation)
     keep(session, COLLECTION_TURNS, id, item);
 }
 
+static Value history_hashes(Session *session, Value history)
+{
+    Value hashes = list_len(history) ? value_list(&session->host->heap, list_len(history)) : value_null();
+    for (size_t i = 0; i < list_len(history); i++)
+        hashes = list_append(&session->host->heap, hashes, hash_of(session, value_str(list_at(history, i))));
+    return hashes;
+}
+
+static void keep_history(Session *session, Value history, Value hashes)
+{
+    for (size_t i = 0; i < list_len(history); i++) {
+        Value id = numbered(session, "history", (int64_t)i);
+        keep(session, COLLECTION_GENERATED_SOURCES, id,
+             source_item(session, id, session->journal.environment, list_at(history, i), list_at(hashes, i)));
+    }
+}
+
+/* A mission's program in a replayed turn is not sent, but runs again before that mission's next one. */
 static void add_program(Session *session, const Evaluation *evaluation)
 {
     const Environment *environment = evaluation->environment;
     Value id = numbered(session, "evaluation", evaluation->number);
     Value hash = hash_of(session, value_str(evaluation->source));
     Value item = source_item(session, id, environment, evaluation->source, hash);
+    Value history = evaluation->number ? value_null() : session_field(session, "history");
+    Value hashes = history_hashes(session, history);
+    bool is_replayed = evaluation->number && session_is_replaying(session);
     announce(session, id,
-             OBJECT(session, {"event", word_of(session, "evaluation-started")}, {"evaluation_id", id},
-                    {"environment", kind_of(session, environment)},
+             OBJECT(session,
+                    {"event", word_of(session, is_replayed ? "evaluation-replayed" : "evaluation-started")},
+                    {"evaluation_id", id}, {"environment", kind_of(session, environment)},
                     {"mission", mission_of(session, environment)}, {"source_hash", hash},
-                    {"source_bytes", value_int(evaluation->source.len)}));
+                    {"source_bytes", value_int(evaluation->source.len)}, {"history_hashes", hashes}));
+    for (size_t i = 0; i < list_len(history); i++)
+        relate(session, item, "history_source", COLLECTION_GENERATED_SOURCES,
+               numbered(session, "history", (int64_t)i));
     for (size_t i = 0; i < environment->roster.count; i++)
         if (environment->components[i].is_referenced)
             relate(session, item, "referenced_prelude_source", COLLECTION_PRELUDE_SOURCES,
@@ -228,12 +253,13 @@ static void add_program(Session *session, const Evaluation *evaluation)
     relate(session, item, "execution_prints", COLLECTION_EXECUTION_PRINTS, id);
     relate(session, item, "execution_errors", COLLECTION_EXECUTION_ERRORS, id);
     keep(session, COLLECTION_GENERATED_SOURCES, id, item);
+    keep_history(session, history, hashes);
     end_turn(session, id);
 }
 
 void journal_evaluation_started(Session *session, const Evaluation *evaluation)
 {
-    if (is_writing(session))
+    if (session->journal.environment)
         add_program(session, evaluation);
 }
 
@@ -242,9 +268,11 @@ void journal_program(Session *session)
     if (!session->journal.environment || session->journal.has_program)
         return;
     session->journal.has_program = true;
+    session->untold++; /* It is not tried again, so a limit that ends the run here leaves a gap. */
     add_program(session,
                 &(Evaluation){.environment = session->journal.environment,
                               .source = text_of(session, value_str(session_field(session, "lisp")))});
+    session->untold--;
 }
 
 static void keep_about(Session *session, Collection collection, Value id, Value item)

@@ -1,7 +1,8 @@
 /*
  * The account of a run that has components. Its public trace is made only of ids, hashes, sizes and words of
  * ours. Source, prompts, arguments and results go to private collections, if the tenant has them, and nowhere
- * else. Unless journal_start has opened it, and while a turn is replayed, these do nothing.
+ * else. Unless journal_start has opened it, these do nothing. Of a turn that is replayed, only source is
+ * recorded.
  */
 #pragma once
 
@@ -22,7 +23,7 @@ typedef struct {
     Value prints, error;
 } Evaluation;
 
-/* Once the request's own program has been checked, or has failed. */
+/* Once the request's own program has been checked, or has failed. Adds its history too. */
 void journal_program(Session *session);
 
 /* It refers to the components that are marked `is_referenced`. */
