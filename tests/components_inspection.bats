@@ -220,6 +220,18 @@ run_within() {
     expect_result '[true, ["1", "(fail 1)"]]'
 }
 
+@test "a mission carries only the turns that later ones can depend on, and refuses once those are too large" {
+    start_with_big
+    within '(mapv (fn [_] (:observation (kernel/eval "r" "(count (:s (tool/big)))"))) (range 11))'
+    expect '.result | [length, unique]' '[11, ["2000000"]]'
+    within '(:value (last (mapv #(kernel/eval "r" %)
+        ["(defn bump [] (def n (count (tool/rows))))" "10" "20" "30" "(+ *3 1)" "0" "(def a *2)" "(bump)" "(when false (def z 1))"
+         "(tool/big)" "4" "3" "2" "1" "(defn g [] z) (return [a n *1 *2 *3])"])))'
+    expect_result '[11, 1, 1, 2, 3]'
+    within '(mapv #(:kind (kernel/eval "r" %)) (conj (vec (repeat 3 "(def n (count [(tool/big) (tool/big) (tool/big)]))")) "n"))'
+    expect_result '[null, null, null, "subordinate_history_bytes"]'
+}
+
 @test "items and runs come in pages" {
     install alice "$PRIVATE"
     start --profile operator_full

@@ -75,6 +75,8 @@ struct Lisp {
     NearKeys near_keys;
     struct Regexes *regexes;         /* Made by the first use. */
     struct Environment *environment; /* See environment_of. */
+    bool has_defined,
+        has_read_history; /* In this turn: has checked or run a def; has read `*1` or its like. */
     bool has_asked_for_environment;
     bool assumes_tools;        /* Any tool may be named, since none can be called. */
     bool refuses_missing_data; /* As in a mission. */

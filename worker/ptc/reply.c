@@ -62,6 +62,8 @@ static noreturn void finish(Session *session, Buf *out, Outcome outcome, const c
         add_value(out, "withheld", session->host->withheld);
     if (session->host->role == LISP_MISSION) {
         add_value(out, "returned", value_bool(session->has_returned));
+        add_value(out, "defined", value_bool(session->lisp.has_defined));
+        add_value(out, "read_history", value_bool(session->lisp.has_read_history));
         add_value(out, "all_calls_traced", value_bool(session->untold == 0));
     }
     buf_add_c(out, ",\"beam_telemetry\":{\"evaluator\":\"ainl-supervisor\"}");

@@ -159,6 +159,7 @@ static void end_turn(Session *session, Term result)
     lisp->roots.prints = term_of(TERM_VECTOR);
     lisp->printed_bytes = 0;
     lisp->near_keys = (NearKeys){0};
+    lisp->has_defined = lisp->has_read_history = false;
     session->turn++;
 }
 

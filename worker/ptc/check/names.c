@@ -23,6 +23,7 @@ static uint32_t note(Lisp *lisp, Str text, bool is_defined)
 
 uint32_t name_define(Checker *checker, Str name)
 {
+    checker->lisp->has_defined = true;
     return note(checker->lisp, name, true);
 }
 

@@ -2,6 +2,7 @@
  * the worker that ran it is distrusted. */
 #include "worker/ptc/kernel/missions.h"
 
+#include "lib/json.h"
 #include "lib/utf8.h"
 #include "policy/firewall.h"
 #include "worker/ptc/builtins/library.h"
@@ -12,12 +13,15 @@
 
 enum { SUMMARY_MAX_CHARACTERS = 2048, TIME_KEPT_BACK_MAX_MS = 500, DESCRIPTION_MAX_BYTES = 4000000 };
 
+#define TURN_MAX_BYTES (CALL_MAX_BYTES - 256 * KIB) /* The rest is for its limits and the tools' names. */
+
 typedef struct Mission {
     struct Mission *next;
     Environment *environment;
 } Mission;
 
-/* What the service needs again at each turn is kept in `session->mission_turns`, under the mission's name. */
+/* The turns that run again before its next are listed in `session->mission_turns`, under the mission's name.
+ */
 static const Environment *enter(Session *session, Term name)
 {
     Lisp *lisp = &session->lisp;
@@ -35,7 +39,7 @@ static const Environment *enter(Session *session, Term name)
     if (session->mission_turns.type == VALUE_NULL)
         session->mission_turns = value_map(&session->host->heap, 1);
     map_set(&session->host->heap, session->mission_turns, text_of(session, wanted),
-            value_map(&session->host->heap, 2));
+            value_list(&session->host->heap, 0));
     journal_environment(session, mission->environment);
     return mission->environment;
 }
@@ -95,13 +99,27 @@ static Value reply_in(Session *session, Value answer)
     return reply;
 }
 
-static Value send_turn(Session *session, const Evaluation *evaluation, Value turns)
+static Value request_for_turn(Session *session, const Evaluation *evaluation)
 {
+    Value turns = map_get(session->mission_turns, evaluation->environment->mission);
     Value request = request_for(session, evaluation->environment->mission, evaluation->source,
                                 manifest_limit(session->manifest, MANIFEST_RESULT_BYTES));
-    map_set_c(&session->host->heap, request, "history", part_of(turns, "history"));
-    map_set_c(&session->host->heap, request, "tool_log", part_of(turns, "tool_log"));
-    return send(session, request);
+    for (size_t i = 0; i < list_len(turns); i++) {
+        Value log = part_of(list_at(turns, i), "tool_log");
+        part_append(session, request, "history", part_of(list_at(turns, i), "source"));
+        for (size_t entry = 0; entry < list_len(log); entry++)
+            part_append(session, request, "tool_log", list_at(log, entry));
+    }
+    return request;
+}
+
+static bool can_be_sent(Session *session, Value request)
+{
+    AUTO_BUF Buf json = {.budget = &session->host->budget};
+    Error err;
+    return !map_find(request, STR("history")) ||
+           (json_write_at_most(&json, request, JSON_NON_FINITE, TURN_MAX_BYTES, &err) &&
+            json.len <= TURN_MAX_BYTES);
 }
 
 /* False if the reply leaves out a call or a result, as that of a worker that was killed does. */
@@ -127,11 +145,25 @@ static bool journal_tool_calls(Session *session, const Evaluation *evaluation, V
     return is_whole;
 }
 
-static void remember(Session *session, Value turns, Value source, Value reply)
+/* A turn leaves only its definitions, and its result for the next three to read as `*1` to `*3`. So one that
+ * defined nothing is dropped once those three have passed without reading any. */
+static void remember(Session *session, const Evaluation *evaluation, Value reply)
 {
-    part_append(session, turns, "history", source);
-    for (size_t i = 0; i < list_len(part_of(reply, "tool_log")); i++)
-        part_append(session, turns, "tool_log", list_at(part_of(reply, "tool_log"), i));
+    Heap *heap = &session->host->heap;
+    Value turns = map_get(session->mission_turns, evaluation->environment->mission);
+    Value kept = value_list(heap, list_len(turns) + 1);
+    for (size_t i = 0; i < list_len(turns); i++) {
+        Value turn = list_at(turns, i);
+        size_t age = list_len(turns) - i;
+        if (age <= HISTORY_COUNT && part_is_true(reply, "read_history"))
+            map_set_c(heap, turn, "is_needed", value_bool(true));
+        if (age < HISTORY_COUNT || part_is_true(turn, "is_needed"))
+            kept = list_append(heap, kept, turn);
+    }
+    Value turn = OBJECT(session, {"source", evaluation->source}, {"tool_log", part_of(reply, "tool_log")},
+                        {"is_needed", part_of(reply, "defined")});
+    map_set(heap, session->mission_turns, text_of(session, evaluation->environment->mission),
+            list_append(heap, kept, turn));
 }
 
 static Term summary_of(Session *session, Str text)
@@ -183,18 +215,22 @@ static Term outcome_of(Session *session, const Evaluation *evaluation, Value rep
     return outcome;
 }
 
-static Term refusal(Session *session, ManifestLimit limit)
+static Term refusal(Lisp *lisp, const char *limit, int64_t value, bool is_retryable)
 {
-    Lisp *lisp = &session->lisp;
     Term outcome = term_of(TERM_MAP);
     Buf message = {.budget = lisp->budget};
-    buf_printf(&message, "%s (%lld) exceeded", manifest_limit_name(limit),
-               (long long)manifest_limit(session->manifest, limit));
+    buf_printf(&message, "%s (%lld) exceeded", limit, (long long)value);
     record_put(lisp, &outcome, "outcome", term_keyword(lisp, "refused"));
-    record_put(lisp, &outcome, "kind", term_keyword(lisp, manifest_limit_name(limit)));
+    record_put(lisp, &outcome, "kind", term_keyword(lisp, limit));
     record_put(lisp, &outcome, "message", string_from(lisp, &message));
-    record_put(lisp, &outcome, "retryable?", term_bool(limit == MANIFEST_PROGRAM_BYTES));
+    record_put(lisp, &outcome, "retryable?", term_bool(is_retryable));
     return outcome;
+}
+
+static Term refusal_by(Session *session, ManifestLimit limit)
+{
+    return refusal(&session->lisp, manifest_limit_name(limit), manifest_limit(session->manifest, limit),
+                   limit == MANIFEST_PROGRAM_BYTES);
 }
 
 static void read_reply(Evaluation *evaluation, Value reply)
@@ -208,12 +244,12 @@ static void read_reply(Evaluation *evaluation, Value reply)
 }
 
 /* The program is stored before it is sent, so that none runs unrecorded. */
-static Value run_recorded(Session *session, Evaluation *evaluation, Value turns)
+static Value run_recorded(Session *session, Evaluation *evaluation, Value request)
 {
     environment_mark_named(&session->lisp, evaluation->environment, value_str(evaluation->source));
     journal_evaluation_started(session, evaluation);
     session_begin_call(session);
-    Value answer = send_turn(session, evaluation, turns);
+    Value answer = send(session, request);
     if (was_never_started(answer))
         session_end_call(session);
     Value reply = reply_in(session, answer);
@@ -231,14 +267,16 @@ Term mission_evaluate(Lisp *lisp, Args args)
     Evaluation evaluation = {.environment = enter(session, args.at[0]),
                              .source = text_of(session, expect_str(lisp, args.at[1]))};
     if (evaluation.source.len > manifest_limit(session->manifest, MANIFEST_PROGRAM_BYTES))
-        return refusal(session, MANIFEST_PROGRAM_BYTES);
+        return refusal_by(session, MANIFEST_PROGRAM_BYTES);
     if (session->evaluations == manifest_limit(session->manifest, MANIFEST_EVALUATIONS))
-        return refusal(session, MANIFEST_EVALUATIONS);
+        return refusal_by(session, MANIFEST_EVALUATIONS);
+    Value request = request_for_turn(session, &evaluation);
+    if (!can_be_sent(session, request))
+        return refusal(lisp, "subordinate_history_bytes", TURN_MAX_BYTES, false);
     evaluation.number = ++session->evaluations;
-    Value turns = map_get(session->mission_turns, evaluation.environment->mission);
-    Value reply = run_recorded(session, &evaluation, turns);
+    Value reply = run_recorded(session, &evaluation, request);
     if (!evaluation.kind)
-        remember(session, turns, evaluation.source, reply);
+        remember(session, &evaluation, reply);
     Term outcome = outcome_of(session, &evaluation, reply);
     session_sweep(session);
     return outcome;

@@ -37,6 +37,7 @@ Term run_global(Lisp *lisp, const Node *node, Term *frame)
 Term run_define(Lisp *lisp, const Node *node, Term *frame)
 {
     Term value = node_run(lisp, node->items, frame);
+    lisp->has_defined = true;
     while (lisp->roots.globals.len <= node->slot)
         vector_add(lisp, &lisp->roots.globals, term_nil());
     vector_replace(lisp, &lisp->roots.globals, node->slot, term_holding(lisp, TERM_NODE, &value, 1));
@@ -64,6 +65,7 @@ Term run_data(Lisp *lisp, const Node *node, Term *frame)
 Term run_history(Lisp *lisp, const Node *node, Term *frame)
 {
     (void)frame;
+    lisp->has_read_history = true;
     return lisp->roots.history[node->slot];
 }
 
