@@ -182,6 +182,8 @@ CASES
         [(program (return [(components) (component "shop") data/a (own/rows)])) "(shop/tax 1)" "secret" "data/input" "data/_hidden"
          "(tool/other)"]))' '{"context": {"input": 1}}'
     expect_result '[[["shop", "app"], null], [["own"], null, 1, [{"id": 1}]], "unbound_var", "unbound_var", "unbound_var", "unbound_var", "unknown_tool"]'
+    within '(:value (kernel/eval "reader" (program (return (:source (component "own"))))))'
+    expect_result '"(ns own) (defn rows [] (tool/rows))"'
     within '(own/rows)'
     expect_fault unbound_var
     within '(own/rows)' '{"mission": "reader"}'

@@ -80,6 +80,18 @@ asked() {
     done
 }
 
+@test "options are read in any spelling, and an unknown or repeated one is refused" {
+    solve '{:retain-programs 2 "max-turns" 1}' '(+ 1)' '(return 2)'
+    expect '.result | [.kind, (.programs | length)]' '["turn-limit", 1]'
+    solve '{"max_turn" 2}' '(return 1)'
+    expect_fault fail max_turn
+    expect '.traces | any(.event == "model_call")' false
+    solve '{1 2}' '(return 1)'
+    expect_fault fail "unknown option 1"
+    solve '{:max-turns 2 "max_turns" 3}' '(return 1)'
+    expect_fault fail "max_turns is given twice"
+}
+
 @test "a mission that cannot be attached stops the loop before the model is asked" {
     amend '.missions.reader.components[1].source = "(ns quiet) (defn f [] (tool/absent))"'
     solve '{}' '(return 1)'

@@ -1,7 +1,18 @@
 (ns agent.core "A loop in which a model writes programs, and a mission runs them." {:visibility :discoverable})
 
-(defn- count-option [config key usual]
-  (let [n (get config key)]
+;; Each option under one name, whether it was given as a string or a keyword, with - or _.
+(defn- options-in [config]
+  (reduce (fn [options [key value]]
+            (let [option (when (or (string? key) (keyword? key)) (replace (name key) "-" "_"))]
+              (cond (not (contains? #{"mission" "max_turns" "retain_programs"} option))
+                    (fail (str "unknown option " (pr-str key) "; config takes mission, max_turns and retain_programs"))
+                    (contains? options option) (fail (str option " is given twice"))
+                    :else (assoc options option value))))
+          {}
+          config))
+
+(defn- count-option [options key usual]
+  (let [n (get options key)]
     (cond (nil? n) usual
           (and (int? n) (<= 1 n 128)) n
           :else (fail (str key " must be a whole number from 1 to 128")))))
@@ -62,9 +73,10 @@
   :provider-failure."
   {:signature "(task :string, config :map) -> :map" :effect :write}
   [task config]
-  (let [mission (or (get config "mission") (fail "config needs the name of a mission"))
-        max-turns (count-option config "max_turns" 4)
-        limit (count-option config "retain_programs" nil)]
+  (let [options (options-in config)
+        mission (or (get options "mission") (fail "config needs the name of a mission"))
+        max-turns (count-option options "max_turns" 4)
+        limit (count-option options "retain_programs" nil)]
     (loop [turn 1
            messages [{:role "system" :content (instructions mission)} {:role "user" :content task}]
            ring (when limit {:kept [] :omitted 0})]
