@@ -146,7 +146,8 @@ stored_bytes_are() {
 start_with_big() {
     install alice '{"ptc": {"inspection": "private", "tools": {"big": {"file": "app/big.json"}}}}'
     printf '{"s": "%2000000s"}' "" >"$WORK/tenants/app/big.json"
-    start --profile operator_full
+    start_model
+    start "${MODEL_FLAGS[@]}"
     as alice
     MANIFEST='{"version": 1, "workflow": {}, "missions": {"r": {"providers": ["rows", "big"]}}}'
 }
@@ -173,6 +174,9 @@ run_within() {
     expect '.result[1] | length' 9
     run_within '(kernel/eval "r" "1")' '{"limits": {"max_adapter_calls": 0}}'
     expect '[.error.kind, .recorded]' '["kernel_error", true]'
+    amend '.workflow.components = [{library: "agent.core"}]'
+    solve '{"mission" "r" "retain_programs" 2}' '(dotimes [_ 9] (tool/big))' '(return 1)'
+    expect '.result | [.value, (.programs | map(.execution.outcome))]' '[1, ["failed", "returned"]]'
 }
 
 @test "a mission's program is in the record while it still runs" {

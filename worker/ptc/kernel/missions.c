@@ -271,8 +271,10 @@ Term mission_evaluate(Lisp *lisp, Args args)
     if (session->evaluations == manifest_limit(session->manifest, MANIFEST_EVALUATIONS))
         return refusal_by(session, MANIFEST_EVALUATIONS);
     Value request = request_for_turn(session, &evaluation);
-    if (!can_be_sent(session, request))
+    if (!can_be_sent(session, request)) {
+        session_sweep(session);
         return refusal(lisp, "subordinate_history_bytes", TURN_MAX_BYTES, false);
+    }
     evaluation.number = ++session->evaluations;
     Value reply = run_recorded(session, &evaluation, request);
     if (!evaluation.kind)
