@@ -145,12 +145,17 @@ static pid_t fork_supervisor(Launch launch, int listener)
 {
     pid_t parent = getpid();
     signal(SIGCHLD, SIG_DFL);
+    sigset_t interrupt, before; /* If we ignore it, so does the child until it first runs. */
+    sigemptyset(&interrupt);
+    sigaddset(&interrupt, SIGINT);
+    sigprocmask(SIG_BLOCK, &interrupt, &before);
     pid_t pid = fork();
     if (pid == 0) {
         signal(SIGINT, SIG_DFL);
         tie_to_parent(parent);
         become_supervisor(launch, listener);
     }
+    sigprocmask(SIG_SETMASK, &before, NULL);
     return pid;
 }
 
