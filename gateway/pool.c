@@ -64,9 +64,8 @@ static void on_worker_closed(void *owner, bool misbehaved)
     pool_hang_up(worker);
 }
 
-static void note_exit(Worker *worker, int wait_status, int64_t cpu_us)
+static void note_exit(Gateway *gateway, Worker *worker, int wait_status, int64_t cpu_us)
 {
-    Gateway *gateway = worker->zygote->gateway;
     if (worker->idle) {
         leave_idle(&gateway->pool, worker);
         channel_close(&worker->channel);
@@ -106,7 +105,8 @@ static bool on_exited(void *owner, Message *message)
     while (worker && worker->pid != message->head.status.id)
         worker = LIST_NEXT(worker, zygote_link);
     if (worker)
-        note_exit(worker, (int)message->head.status.status, message->head.status.cpu_us);
+        note_exit(((Zygote *)owner)->gateway, worker, (int)message->head.status.status,
+                  message->head.status.cpu_us);
     return true;
 }
 
@@ -128,7 +128,7 @@ static void on_zygote_closed(void *owner, bool misbehaved)
         discard_idle(pool);
     }
     while (!LIST_EMPTY(&zygote->workers))
-        note_exit(LIST_FIRST(&zygote->workers), SIGKILL, 0);
+        note_exit(zygote->gateway, LIST_FIRST(&zygote->workers), SIGKILL, 0);
     free(zygote);
 }
 
