@@ -9,7 +9,7 @@ enum {
     WAITING_MAX = 1024, /* For each tenant. */
     CHECKS_AT_ONCE_MAX = 4,
     WAIT_MAX_MS = 30000,
-    CONTENTION_LASTS_MS = 1000,
+
 };
 
 void admission_init(Gateway *gateway)
@@ -26,6 +26,11 @@ static Admission *admission_of(const Lane *lane)
     return &lane->account->gateway->admission;
 }
 
+bool admission_is_contended(const Gateway *gateway)
+{
+    return now_ms() - gateway->admission.last_switch_ms < CONTENTION_LASTS_MS;
+}
+
 static int64_t startable(const Lane *lane)
 {
     const Admission *admission = admission_of(lane);
@@ -33,7 +38,7 @@ static int64_t startable(const Lane *lane)
     allowed = lane == &lane->account->checks ? min_i64(allowed, CHECKS_AT_ONCE_MAX) : allowed;
     int64_t room = (lane->depth ? max_i64(allowed, CALLS_AT_ONCE_MAX) : allowed) - lane->running;
     /* The kernel shares the cores among processes, not tenants. While others want them, a tenant has few. */
-    if (now_ms() - admission->last_switch_ms < CONTENTION_LASTS_MS)
+    if (admission_is_contended(lane->account->gateway))
         room = min_i64(room, (admission->cores + 1) / 2 - lane->fresh);
     /* The memory is held by long runs. Tenants who have none go on being served. */
     if (admission->near_memory_limit && lane->depth == 0 && lane->account->long_runs)
@@ -122,10 +127,23 @@ void admission_dispatch(Gateway *gateway)
     pool_refill(gateway, demand(admission));
 }
 
+/* Another tenant's turn is contention. So is any run while long ones that are not its tenant's go on. */
+static void note_contention(const Account *account)
+{
+    Admission *admission = &account->gateway->admission;
+    if ((admission->last_account && admission->last_account != account) ||
+        admission->long_runs > account->long_runs)
+        admission->last_switch_ms = now_ms();
+    admission->last_account = account;
+    if (admission->last_switch_ms - admission->supervisor_told_ms > CONTENTION_LASTS_MS / 4) {
+        admission->supervisor_told_ms = admission->last_switch_ms;
+        channel_send(account->gateway->supervisor, &(Message){.type = MSG_CONTENDED});
+    }
+}
+
 void admission_submit(Run *run)
 {
     Lane *lane = run->lane;
-    Admission *admission = admission_of(lane);
     bool has_client =
         !run->job_claim.text[0] && !run->parent; /* The others are bounded where they come from. */
     if (has_client &&
@@ -134,9 +152,7 @@ void admission_submit(Run *run)
                    (Refusal){429, "TOO_MANY_RUNS", "Too many of this tenant's runs are running or waiting"});
         return;
     }
-    if (admission->last_account && admission->last_account != run->account)
-        admission->last_switch_ms = now_ms();
-    admission->last_account = run->account;
+    note_contention(run->account);
     TAILQ_INSERT_TAIL(&lane->queue, run, queue_link);
     lane->waiting++;
     if (has_client)

@@ -22,6 +22,7 @@ void admission_dispatch(Gateway *gateway);
 
 bool admission_has_demand(const Gateway *gateway);
 
+bool admission_is_contended(const Gateway *gateway); /* More than one tenant is active. */
 bool admission_is_full(const Gateway *gateway);
 
 /* After the settings or the state of memory have changed. */

@@ -60,9 +60,10 @@ typedef struct {
     TAILQ_HEAD(, Lane) turns[RUN_DEPTH_MAX + 1];
     int64_t running[RUN_DEPTH_MAX + 1];
     int64_t max_workers, cores;
+    int64_t long_runs, supervisor_told_ms;
     bool near_memory_limit;
     const Account *last_account;
-    int64_t last_switch_ms; /* When a run last came from another tenant than the one before. */
+    int64_t last_switch_ms; /* When tenants last contended. */
 } Admission;
 
 enum { WAITER_BUCKETS = 1024 };

@@ -10,8 +10,9 @@
 #include <sys/wait.h>
 
 enum {
-    WATCH_AFTER_MS = 5, /* A run that ends sooner never troubles the supervisor. */
-    BACKSTOP_MS = 100,  /* After the supervisor should have killed a worker, we answer without it. */
+    WATCH_AFTER_MS = 5,         /* A run that ends sooner never troubles the supervisor. */
+    SUSPECT_FROM_LONG_RUNS = 8, /* While tenants contend, one with so many has its next watched at once. */
+    BACKSTOP_MS = 100,          /* After the supervisor should have killed a worker, we answer without it. */
 };
 
 static const struct {
@@ -153,6 +154,7 @@ static int64_t kill_at_ms(const Run *run)
 static void hand_to_supervisor(Run *run)
 {
     run->is_watched = true;
+    run->account->gateway->admission.long_runs++;
     pool_watch(run->worker, (WatchHead){.kill_at_ms = kill_at_ms(run),
                                         .memory_bytes = run_memory_ceiling(&run->grant),
                                         .crowded = run->account->long_runs++ > 0});
@@ -240,7 +242,9 @@ bool run_start(Run *run, Worker *worker)
     run->worker = worker;
     run->stage = RUN_STARTED;
     buf_free(&run->request);
-    timer_start(run->timer, WATCH_AFTER_MS);
+    bool is_suspect =
+        run->account->long_runs >= SUSPECT_FROM_LONG_RUNS && admission_is_contended(run->account->gateway);
+    timer_start(run->timer, is_suspect ? 0 : WATCH_AFTER_MS);
     if (executes(run))
         LOG_EVENT(LOG_ROUTINE, "run_start", LOG_TEXT("trace_id", run->trace_id.text),
                   LOG_TEXT("tenant", run->account->tenant->name),
@@ -267,6 +271,7 @@ void run_on_worker_gone(Run *run, int wait_status, int64_t cpu_us)
     run->account->usage.cpu_us += cpu_us;
     metrics_series(run->account)->cpu_us += (uint64_t)cpu_us;
     run->account->long_runs -= run->is_watched;
+    run->account->gateway->admission.long_runs -= run->is_watched;
     run->worker = NULL;
     admission_release(run);
     run->stage = RUN_ENDED;

@@ -11,6 +11,7 @@ const MessageShape message_shapes[MSG_COUNT] = {
     [MSG_PING] = {0},
     [MSG_DRAIN] = {0},
     [MSG_DRAINED] = {0},
+    [MSG_CONTENDED] = {0},
     [MSG_ROTATE] = {0},
     [MSG_WATCH_PIDFD] = {HEAD(watch), .fd_count = 1},
     [MSG_MEMORY] = {HEAD(number)},

@@ -22,9 +22,10 @@ enum {
     CONTROL_FD = 3, /* Where a child finds its socket to the supervisor, and a worker to the gateway. */
     CALLS_AT_ONCE_MAX = 16,  /* For one run. */
     DEADLINE_GRACE_MS = 250, /* For a worker to report its own timeout before it is killed. */
-    NAME_SIZE = 64,          /* Of a tenant or a stored workflow. */
-    ID_SIZE = 40,            /* A UUID as text. */
-    CODE_SIZE = 48,          /* Of an error's code. */
+    CONTENTION_LASTS_MS = 1000,
+    NAME_SIZE = 64, /* Of a tenant or a stored workflow. */
+    ID_SIZE = 40,   /* A UUID as text. */
+    CODE_SIZE = 48, /* Of an error's code. */
     TENANTS_MAX = 100000,
     RUN_DEPTH_MAX = 5, /* Whatever a profile says. */
 };
@@ -80,7 +81,8 @@ typedef enum {
     MSG_PING, /* Answered with the same. */
     MSG_DRAIN,
     MSG_DRAINED,
-    MSG_ROTATE, /* The zygote asks to be replaced. */
+    MSG_CONTENDED, /* Runs are coming from more than one tenant. */
+    MSG_ROTATE,    /* The zygote asks to be replaced. */
     MSG_WATCH_PIDFD,
     MSG_MEMORY, /* Whether the workers together are near their limit. */
     MSG_HELPER_START,

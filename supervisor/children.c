@@ -125,6 +125,13 @@ static bool on_drained(void *owner, Message *message)
     return supervisor->is_draining && event_base_loopbreak(supervisor->loop) == 0;
 }
 
+static bool on_contended(void *owner, Message *message)
+{
+    (void)message;
+    ((Child *)owner)->post->supervisor->contended_until_ms = now_ms() + CONTENTION_LASTS_MS;
+    return true;
+}
+
 static bool on_watch(void *owner, Message *message)
 {
     watch_start(((Child *)owner)->post->supervisor, take_fd(&message->fds[0]), message->head.watch);
@@ -169,7 +176,10 @@ static void on_closed(void *owner, bool misbehaved)
 }
 
 static const Handler handlers[ROLE_COUNT][MSG_COUNT] = {
-    [ROLE_GATEWAY] = {[MSG_READY] = {on_ready}, [MSG_DRAINED] = {on_drained}, [MSG_PING] = {on_ping}},
+    [ROLE_GATEWAY] = {[MSG_READY] = {on_ready},
+                      [MSG_DRAINED] = {on_drained},
+                      [MSG_CONTENDED] = {on_contended},
+                      [MSG_PING] = {on_ping}},
     [ROLE_BROKER] = {[MSG_READY] = {on_ready},
                      [MSG_PING] = {on_ping},
                      [MSG_COMMAND_START] = {on_command_start},

@@ -76,7 +76,8 @@ unsigned layers_probe(const Config *config)
     static const unsigned best_first[] = {LAYER_UIDS | LAYER_NAMESPACES, LAYER_UIDS, LAYER_NAMESPACES};
     bool in_reach = true;
     for (size_t i = 0; !layers && i < COUNT_OF(best_first); i++)
-        if (works((Identity){best_first[i], config->first_uid, config->first_uid, false}, &in_reach))
+        if (works((Identity){.layers = best_first[i], .uid = config->first_uid, .gid = config->first_uid},
+                  &in_reach))
             layers = best_first[i];
     if (layers & LAYER_UIDS)
         require_unused_uids(config->first_uid);

@@ -45,7 +45,8 @@ static bool become(const Identity *identity, int parent, Error *err)
         (setgroups(0, NULL) < 0 || setresgid(group, group, group) < 0 || setresuid(id, id, id) < 0))
         return error_from_errno(err, "become uid %u", id);
     /* A change of uid clears the death signal, so it is set last. The write fails if it was set too late. */
-    if (setsid() < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || send(parent, &byte, 1, MSG_NOSIGNAL) != 1)
+    if ((identity->is_unfiltered ? setsid() : setpgid(0, 0)) < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 ||
+        send(parent, &byte, 1, MSG_NOSIGNAL) != 1)
         return error_from_errno(err, "detach the process");
     for (int number = 1; number < NSIG; number++)
         signal(number, SIG_DFL);

@@ -10,6 +10,11 @@ typedef struct {
     uid_t uid;
     gid_t gid;
     bool shares_network; /* Else it gets a network namespace with nothing in it. */
+    /*
+     * It has no filter to keep it from our terminal, so it gets its own session. The others stay in ours: the
+     * kernel may share the cores equally among sessions, and then a demoted worker would not yield to them.
+     */
+    bool is_unfiltered;
 } Identity;
 
 /*

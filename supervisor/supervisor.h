@@ -48,6 +48,7 @@ struct Supervisor {
     int store_folder; /* -1 under --no-store. */
     int helper_program_fd;
     bool near_memory_limit;
+    int64_t contended_until_ms;
     bool serving, is_draining;
     int first_folder; /* Where we were started, for relative paths. */
     Reload reload;
@@ -62,7 +63,7 @@ struct Supervisor {
 static inline Identity supervisor_identity(const Supervisor *supervisor, unsigned offset)
 {
     return (Identity){supervisor->layers, supervisor->config.first_uid + offset,
-                      supervisor->config.first_uid + offset,
+                      supervisor->config.first_uid + offset, .is_unfiltered = offset == UID_OF_COMMAND,
                       .shares_network = offset == ROLE_BROKER || offset == UID_OF_COMMAND ||
                                         (offset == ROLE_STORE && supervisor->config.has_shared_store)};
 }

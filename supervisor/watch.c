@@ -9,14 +9,21 @@
 #include <sched.h>
 #include <sys/pidfd.h>
 
-enum { PATROL_MS = 50, DEMOTE_AFTER_CPU_US = 2000, NICE_WHEN_BUSY = 5, NICE_WHEN_CROWDED = 10 };
+enum {
+    PATROL_MS = 50,
+    DEMOTE_AFTER_CPU_US = 2000,
+    PEN_AFTER_CPU_US = 40000,
+    NICE_WHEN_BUSY = 5,
+    NICE_WHEN_CROWDED = 19
+};
 
 typedef struct Watch {
     LIST_ENTRY(Watch) link;
     int pidfd;
     pid_t pid; /* As we number it. Valid while the watch lasts, give or take the moment of its exit. */
     int64_t memory_limit_bytes, memory_bytes;
-    bool crowded, demoted;
+    int64_t cpu_us;
+    bool crowded, penned;
     struct event *ends; /* Its exit, or its deadline. */
 } Watch;
 
@@ -54,21 +61,37 @@ static void on_exit_or_deadline(int fd, short events, void *watch)
     end(watch, SIGKILL);
 }
 
-/*
- * A run that has computed for long yields to those that have not. A tenant's first such run keeps a fair
- * share of a busy machine; its others get only what is left over, so a flood of them gains nothing.
+/* A run that has computed for long yields to those that have not. A crowded one was demoted from the start.
  */
 static void demote_if_busy(Watch *watch)
 {
     clockid_t cpu_clock = 0;
-    if (watch->demoted || clock_getcpuclockid(watch->pid, &cpu_clock) != 0 ||
-        clock_us(cpu_clock) < DEMOTE_AFTER_CPU_US)
+    if (watch->crowded || watch->cpu_us >= PEN_AFTER_CPU_US ||
+        clock_getcpuclockid(watch->pid, &cpu_clock) != 0)
         return;
-    watch->demoted = true;
-    if (watch->crowded)
-        sched_setscheduler(watch->pid, SCHED_IDLE, &(struct sched_param){0});
-    else
+    watch->cpu_us = clock_us(cpu_clock);
+    if (watch->cpu_us >= DEMOTE_AFTER_CPU_US)
         spawn_demote(watch->pid, NICE_WHEN_BUSY);
+}
+
+/*
+ * However nice, each runnable process now and then keeps a core for a whole tick, and a crowd of them adds
+ * up. So while several tenants are active, crowded and very long runs are kept off an eighth of the cores.
+ */
+static void pen_if_contended(const Supervisor *supervisor, Watch *watch)
+{
+    bool penned =
+        (watch->crowded || watch->cpu_us >= PEN_AFTER_CPU_US) && now_ms() < supervisor->contended_until_ms;
+    cpu_set_t cores;
+    if (penned == watch->penned || sched_getaffinity(0, sizeof cores, &cores) < 0)
+        return;
+    watch->penned = penned;
+    int kept_free = penned && CPU_COUNT(&cores) > 1 ? (CPU_COUNT(&cores) + 7) / 8 : 0;
+    for (size_t core = 0; kept_free; core++) {
+        kept_free -= CPU_ISSET(core, &cores);
+        CPU_CLR(core, &cores);
+    }
+    sched_setaffinity(watch->pid, sizeof cores, &cores);
 }
 
 static void measure(Watch *watch)
@@ -87,6 +110,7 @@ static void on_patrol(int fd, short events, void *context)
     for (Watch *watch = LIST_FIRST(&supervisor->watches), *next = NULL; watch; watch = next) {
         next = LIST_NEXT(watch, link);
         measure(watch);
+        pen_if_contended(supervisor, watch);
         if (watch->memory_bytes > watch->memory_limit_bytes) {
             end(watch, SIGNAL_OVER_MEMORY);
             continue;
@@ -123,6 +147,7 @@ void watch_start(Supervisor *supervisor, int pidfd, WatchHead limits)
     LIST_INSERT_HEAD(&supervisor->watches, watch, link);
     if (watch->crowded)
         spawn_demote((pid_t)pid, NICE_WHEN_CROWDED);
+    pen_if_contended(supervisor, watch);
     demote_if_busy(watch);
 
     if (!supervisor->watch_timer)

@@ -200,3 +200,27 @@ has_usage() {
     as beta
     has_usage '[.runs, .calls, .storage_bytes]' '[0, 0, 0]'
 }
+
+@test "while another tenant is active, a tenant's further long runs leave a core free" {
+    (($(nproc) > 1)) || skip "there is one core"
+    add_tenant acme
+    add_tenant beta
+    start_with_tenants
+    penned() {
+        local pid
+        for pid in $(workers); do grep Cpus_allowed: "/proc/$pid/status"; done | grep -cvxF "$(grep Cpus_allowed: /proc/self/status)"
+    }
+    for _ in 1 2 3; do sleeper acme 20000; done
+    as acme
+    eventually has_usage .running 3
+    expect_equal "$(penned)" 0
+    as beta
+    are_penned() {
+        expect_still_serving && (($(penned) == 2))
+    }
+    eventually are_penned
+    are_free() {
+        (($(penned) == 0))
+    }
+    eventually are_free
+}

@@ -13,17 +13,24 @@ FLOOD = [
 ]
 
 
+def health_ms(url):
+    time.sleep(0.1)
+    start = time.perf_counter()
+    Client(url).send("/health")
+    return (time.perf_counter() - start) * 1000
+
+
 def fairness(_):
     with service({"bench": {}, "flood": {}}) as (url, _):
         flood = [body | {"strict": False, "limits": {"max_time_ms": 2000}} for body in FLOOD]
         for name, bodies in ("mixed", flood), ("smallest", [SMALLEST]):
             with Client(url, "flood").loading("/run", bodies, 200, 60):
                 time.sleep(1)
-                with Client(url).loading("/health", [], 1, 8) as health:
-                    load = Client(url).load("/run", [SMALLEST], 1, 8)
-                    answers = health()
-            figures = f"all of {load.rate * 8:,.0f} ok, p50 {load.p50_us / 1000:.2f} ms, p99 {load.p99_us / 1000:.2f} ms"
-            yield f"Small runs beside a flood of {name} runs on 200 conn.", figures, f"/health p99 {answers.p99_us / 1000:.2f} ms"
+                with Client(url).loading("/run", [SMALLEST], 1, 8) as result:
+                    slowest = max(health_ms(url) for _ in range(70))
+                    load = result()
+            figures = f"{load.failures:.0f} of {load.rate * 8:,.0f} failed, p50 {load.p50_us / 1000:.2f} ms, p99 {load.p99_us / 1000:.2f} ms"
+            yield f"Small runs beside a flood of {name} runs on 200 conn.", figures, f"/health within {slowest:.0f} ms"
             wait_until(lambda: Client(url, "flood").send("/usage")["waiting"] == 0, "the flood's end")
 
 
