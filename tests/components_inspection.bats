@@ -134,8 +134,8 @@ stored_bytes_are() {
     add_tenant alice "$PRIVATE"
     start
     as alice
-    MANIFEST='{"version": 1, "workflow": {}, "missions": {"reader": {}}}'
-    within '(:kind (kernel/eval "reader" "(loop [] (recur))"))' '{"limits": {"max_time_ms": 1500}}'
+    MANIFEST='{"version": 1, "workflow": {}, "missions": {"reader": {}}, "limits": {"evaluation_timeout_ms": 200}}'
+    within '(:kind (kernel/eval "reader" "(loop [] (recur))"))'
     expect '.result | IN("timeout", "loop_limit_exceeded")'
     RUN=$(jq -r .run_id <<<"$BODY")
     analyse '(:source (last (:items (analysis/read data/run {:collection "generated_sources"}))))'

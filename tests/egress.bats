@@ -217,7 +217,7 @@ serve() {
     expect .out.body '"xxx"'
     for coding in gzip,gzip 'gzip%0D%0AContent-Encoding:gzip' 'gzip%0D%0ATransfer-Encoding:gzip,chunked' 'gzip,%0D%0A%20gzip' br; do
         fetch GET "http://$web/coded?as=$coding"
-        expect_adapter_error "compressed once"
+        expect '.error | test("compressed once|bad HTTP Content")' # libcurl 8 refuses some of these itself.
     done
 }
 
