@@ -161,8 +161,10 @@ static bool on_start(void *line, Message *message)
 
 const Handler zygote_handlers[MSG_COUNT] = {
     [MSG_SPAWN] = {on_spawn}, [MSG_WATCH] = {on_watch}, [MSG_RETIRE] = {ignore}};
-const Handler supervisor_handlers[MSG_COUNT] = {
-    [MSG_HELPER_START] = {on_start}, [MSG_COMMAND_START] = {on_start}, [MSG_COMMAND_STOP] = {on_stop}};
+const Handler supervisor_handlers[MSG_COUNT] = {[MSG_HELPER_START] = {on_start},
+                                                [MSG_COMMAND_START] = {on_start},
+                                                [MSG_COMMAND_STOP] = {on_stop},
+                                                [MSG_CONTENDED] = {ignore}};
 
 void puppet_exit(Troupe *troupe, Puppet *puppet, int64_t wait_status)
 {
