@@ -107,7 +107,8 @@ PYTHON
 footprint() {
     local name pid
     for name in supervisor gateway broker store; do
-        pid=$(child $name || echo "$SERVICE_PID")
+        pid=$SERVICE_PID
+        [[ $name == supervisor ]] || pid=$(child $name)
         echo "{\"$name\": {\"fds\": $(find "/proc/$pid/fd" -mindepth 1 | wc -l), \"kb\": $(awk '/^RssAnon/ { print $2 }' "/proc/$pid/status")}}"
     done | jq -sc add
 }
@@ -122,8 +123,9 @@ footprint() {
     expect .counts "{\"right\": ${SOAK_RUNS:-48000}}"
     BODY="[$before, $(footprint)]"
     echo "# $BODY" >&3
+    # The queue grows, so SQLite's page cache may fill.
     # shellcheck disable=SC2016 # These are jq's variables.
-    expect '. as [$before, $after] | $after | to_entries | all(.value.fds <= $before[.key].fds + 8 and .value.kb <= $before[.key].kb * 1.2 + 2048)'
+    expect '. as [$before, $after] | $after | to_entries | all(.value.fds <= $before[.key].fds + 8 and .value.kb <= $before[.key].kb * 1.2 + 2048 + {store: 16384}[.key])'
     has_no_zombie() {
         ! pgrep -r Z -P "$SERVICE_PID,$(pgrep -d, -P "$SERVICE_PID")"
     }
