@@ -1,6 +1,6 @@
 # `make fuzz` gives each target SECONDS of CPU time. ONLY names targets.
 SECONDS ?= 600
-FUZZ_TARGETS := lisp components ainl service data
+FUZZ_TARGETS := $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZ_PROGRAMS := $(addprefix $(BUILD)/targets/,$(FUZZ_TARGETS))
 
 # Clang does not define the macro, and its check of pointers also refuses NULL + 0, which is harmless.
@@ -51,3 +51,5 @@ $(BUILD)/obj/%/renamed_main.o: $(BUILD)/obj/%/main.o
 
 $(BUILD)/targets/data: $(BUILD)/obj/worker/signature.o
 $(BUILD)/targets/data: LIBS := -levent_core -ljson-c
+
+include $(wildcard $(FUZZ_TARGETS:%=tests/fuzz/%.mk))
