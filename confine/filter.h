@@ -12,50 +12,20 @@ typedef struct SyscallRule {
     struct scmp_arg_cmp conditions[2]; /* All must hold. An unused one has op 0. */
 } SyscallRule;
 
+/* clang-format off */
 /* libseccomp leaves out a call that this architecture does not have. */
-#define ALLOW(name)                                                                                          \
-    {                                                                                                        \
-        SCMP_SYS(name), SCMP_ACT_ALLOW,                                                                      \
-        {                                                                                                    \
-            {                                                                                                \
-                0                                                                                            \
-            }                                                                                                \
-        }                                                                                                    \
-    }
-#define ALLOW_IF(name, ...)                                                                                  \
-    {                                                                                                        \
-        SCMP_SYS(name), SCMP_ACT_ALLOW,                                                                      \
-        {                                                                                                    \
-            __VA_ARGS__                                                                                      \
-        }                                                                                                    \
-    }
-/* For what a library tries and can do without. */
-#define REFUSE(name, error)                                                                                  \
-    {                                                                                                        \
-        SCMP_SYS(name), SCMP_ACT_ERRNO(error),                                                               \
-        {                                                                                                    \
-            {                                                                                                \
-                0                                                                                            \
-            }                                                                                                \
-        }                                                                                                    \
-    }
-#define REFUSE_IF(name, error, ...)                                                                          \
-    {                                                                                                        \
-        SCMP_SYS(name), SCMP_ACT_ERRNO(error),                                                               \
-        {                                                                                                    \
-            __VA_ARGS__                                                                                      \
-        }                                                                                                    \
-    }
+#define ALLOW(name)                 {SCMP_SYS(name), SCMP_ACT_ALLOW, {{0}}}
+#define ALLOW_IF(name, ...)         {SCMP_SYS(name), SCMP_ACT_ALLOW, {__VA_ARGS__}}
+/* For what a library tries and can do without. No call may match both these and a rule that allows it. */
+#define REFUSE(name, error)         {SCMP_SYS(name), SCMP_ACT_ERRNO(error), {{0}}}
+#define REFUSE_IF(name, error, ...) {SCMP_SYS(name), SCMP_ACT_ERRNO(error), {__VA_ARGS__}}
 
-/* For arguments of type int, whose upper half the kernel ignores. */
-#define ARG_IS(index, value) ARG_MASKED(index, UINT32_MAX, value)
-#define ARG_MASKED(index, mask, value)                                                                       \
-    {                                                                                                        \
-        (index), SCMP_CMP_MASKED_EQ, (mask), (uint32_t)(value)                                               \
-    }
+/* For arguments of type int, whose upper half the kernel ignores. A rule may test each argument once. */
+#define ARG_IS(index, value)           ARG_MASKED(index, UINT32_MAX, value)
+#define ARG_MASKED(index, mask, value) {(index), SCMP_CMP_MASKED_EQ, (mask), (uint32_t)(value)}
+/* clang-format on */
 
-extern const SyscallRule
-    filter_base[]; /* Private memory, clocks, randomness, exit, and descriptors already held. */
+extern const SyscallRule filter_base[];       /* Private memory, clocks, randomness, exit, sockets held. */
 extern const SyscallRule filter_event_loop[]; /* libevent and Channels. */
 extern const SyscallRule filter_file_reading[];
 extern const SyscallRule filter_file_writing[]; /* What SQLite needs. No link or set-id file can be made. */

@@ -1,4 +1,4 @@
-/* Landlock: denies every access that the kernel can name, but for the FileView (declared in confine.h). */
+/* Landlock: denies every access that ABI 6 can name, but for the FileView (declared in confine.h). */
 #include "confine/confine.h"
 
 #include <errno.h>

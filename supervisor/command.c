@@ -150,8 +150,9 @@ bool command_start_helper(Supervisor *supervisor, int64_t id, Str place_name)
     track(supervisor, id, pid, INT64_MAX);
     spawn_demote(pid, HELPER_NICENESS);
     /* It has limits of its own. The watch counts its memory with the workers'. */
-    watch_start(supervisor, pidfd_open(pid, 0),
-                (WatchHead){.kill_at_ms = INT64_MAX, .memory_bytes = INT64_MAX});
+    if (!watch_start(supervisor, pidfd_open(pid, 0),
+                     (WatchHead){.kill_at_ms = INT64_MAX, .memory_bytes = INT64_MAX}))
+        kill(pid, SIGKILL);
     Message settings = {
         .type = MSG_SETTINGS, .head.number = supervisor->layers, .body = str_from(place.layout)};
     if (wire_send(control, &settings))
@@ -184,7 +185,6 @@ void command_on_exit(Supervisor *supervisor, pid_t pid, int status)
         command = LIST_NEXT(command, link);
     if (!command)
         return;
-    kill_group(command); /* Stragglers. While one lives, the group's number cannot be reused. */
     children_tell(
         supervisor, ROLE_BROKER,
         &(Message){.type = MSG_COMMAND_ENDED, .head.status = {.id = command->id, .status = status}});

@@ -16,6 +16,5 @@ int launch_open_program(const char *name);
 /* Returns our end of its control socket, and sets `*pid`; or -1. */
 int launch_program(const Launch *launch, pid_t *pid, Error *err);
 
-/* Makes and opens a folder under the state folder, owned by `identity`. Nothing in it is ever opened from
- * here. */
+/* Makes and opens a folder under `state_dir`, owned by `identity`. We never open anything in it. */
 int launch_open_folder(const char *state_dir, const char *name, const Identity *identity, Error *err);

@@ -69,9 +69,20 @@ static void require_own_proc(void)
         fatal("/proc is not mounted for this pid namespace");
 }
 
+static unsigned layer_named(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(descriptions); i++)
+        if (descriptions[i].layer && strcmp(descriptions[i].name, name) == 0)
+            return descriptions[i].layer;
+    fatal("--waive-layer: '%s' is not one of uids, namespaces and landlock", name);
+}
+
 unsigned layers_probe(const Config *config)
 {
     require_own_proc();
+    unsigned waived = 0;
+    for (size_t i = 0; i < json_object_array_length(config->waived_layers); i++)
+        waived |= layer_named(json_object_get_string(json_object_array_get_idx(config->waived_layers, i)));
     unsigned layers = 0;
     static const unsigned best_first[] = {LAYER_UIDS | LAYER_NAMESPACES, LAYER_UIDS, LAYER_NAMESPACES};
     bool in_reach = true;
@@ -83,21 +94,13 @@ unsigned layers_probe(const Config *config)
         require_unused_uids(config->first_uid);
     layers |= confine_has_landlock() ? LAYER_LANDLOCK : 0;
     for (size_t i = 0; config->has_tenants && i < COUNT_OF(descriptions); i++)
-        if (descriptions[i].layer & ~layers & ~config->waived_layers)
+        if (descriptions[i].layer & ~layers & ~waived)
             fatal("--tenants needs the layer '%s' (%s); to serve them without it, add --waive-layer %s",
                   descriptions[i].name, descriptions[i].needs, descriptions[i].name);
     if (!in_reach)
         fatal("without namespaces, holding workers to their limits needs CAP_KILL and a /proc that hides no "
               "process (in systemd, ProtectProc=default)");
     return layers;
-}
-
-unsigned layers_named(const char *name)
-{
-    for (size_t i = 0; i < COUNT_OF(descriptions); i++)
-        if (descriptions[i].layer && strcmp(descriptions[i].name, name) == 0)
-            return descriptions[i].layer;
-    fatal("--waive-layer: '%s' is not one of uids, namespaces and landlock", name);
 }
 
 void layers_log_missing(unsigned layers)

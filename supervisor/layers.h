@@ -3,14 +3,8 @@
 
 #include "supervisor/config/config.h"
 
-enum {
-    UID_OF_COMMAND = ROLE_COUNT,
-    UID_OF_HELPER,
-    UID_COUNT
-}; /* Offsets from first_uid, after one for each Role. */
-
-/* For --waive-layer. Fatal if there is no such layer, or it cannot be waived. */
-unsigned layers_named(const char *name);
+/* Offsets from first_uid, after one for each Role. */
+enum { UID_OF_COMMAND = ROLE_COUNT, UID_OF_HELPER, UID_COUNT };
 
 /*
  * Tries each layer in a short-lived child, and returns the set of those that worked. Fatal if there are

@@ -94,11 +94,22 @@ static char *record(Config *config, const SocketAddress *bound)
     return text_format(strchr(text, ':') ? "[%s]:%d" : "%s:%d", text, port);
 }
 
+static bool has_option(int fd, int name, int wanted)
+{
+    int value = 0;
+    return getsockopt(fd, SOL_SOCKET, name, &value, &(socklen_t){sizeof value}) == 0 && value == wanted;
+}
+
 static bool was_passed_a_socket(void)
 {
     int64_t pid = 0;
-    return str_to_int(str_from(getenv("LISTEN_PID")), &pid) && pid == getpid() &&
-           str_is(str_from(getenv("LISTEN_FDS")), "1");
+    if (!str_to_int(str_from(getenv("LISTEN_PID")), &pid) || pid != getpid())
+        return false;
+    if (!str_is(str_from(getenv("LISTEN_FDS")), "1") || !has_option(INHERITED_FD, SO_TYPE, SOCK_STREAM) ||
+        !has_option(INHERITED_FD, SO_ACCEPTCONN, 1))
+        fatal("the socket unit must have exactly one ListenStream=, and Accept=no; to replace its address, "
+              "put an empty ListenStream= before yours");
+    return true;
 }
 
 Listener listener_open(Config *config)

@@ -9,8 +9,7 @@ typedef struct {
     char *unix_path; /* To remove at exit, or NULL. */
 } Listener;
 
-/* Takes a socket passed in LISTEN_FDS, else binds --listen, and records it in the settings. Fatal on failure.
- */
+/* Takes the socket in LISTEN_FDS, else binds --listen, and records it in the settings. Fatal on failure. */
 Listener listener_open(Config *config);
 
 void listener_close(Listener *listener);

@@ -5,6 +5,7 @@
  */
 #include "supervisor/supervisor.h"
 
+#include "lib/files.h"
 #include "lib/log.h"
 #include "supervisor/notify.h"
 
@@ -15,7 +16,7 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-enum { HEARTBEAT_S = 2 };
+enum { HEARTBEAT_S = 2, STOP_MARGIN_S = 10 };
 
 /* What every child inherits, whatever the shell or unit that started us had set. */
 static void set_process_defaults(void)
@@ -52,8 +53,12 @@ static int open_store_folder(const Supervisor *supervisor)
 static void on_child_signal(int number, short events, void *supervisor)
 {
     (void)number, (void)events;
-    int status = 0;
-    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
+    siginfo_t ended;
+    while (waitid(P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 && ended.si_pid) {
+        pid_t pid = ended.si_pid;
+        int status = 0;
+        kill(-pid, SIGKILL); /* What it started. Until it is reaped, no other group can have this number. */
+        waitpid(pid, &status, 0);
         children_on_exit(supervisor, pid, status);
         command_on_exit(supervisor, pid, status);
     }
@@ -70,7 +75,9 @@ static void on_stop_signal(int number, short events, void *context)
         return;
     }
     supervisor->is_draining = true;
-    notify("STOPPING=1");
+    AUTO_FREE char *state = text_format("STOPPING=1\nEXTEND_TIMEOUT_USEC=%lld",
+                                        (supervisor->config.drain_s + STOP_MARGIN_S) * 1000000LL);
+    notify(state);
     LOG_EVENT(LOG_ROUTINE, "draining", LOG_NUMBER("drain_s", supervisor->config.drain_s));
     listener_close(&supervisor->listener);
     children_tell(supervisor, ROLE_GATEWAY, &(Message){.type = MSG_DRAIN});
@@ -83,13 +90,11 @@ static void on_reload_signal(int number, short events, void *supervisor)
     reload_begin(supervisor);
 }
 
-/* We watch the children, and systemd watches us. */
 static void on_heartbeat(int fd, short events, void *supervisor)
 {
     (void)fd, (void)events;
     children_kill_silent(supervisor);
     children_ping(supervisor);
-    notify("WATCHDOG=1");
 }
 
 static void handle_signal(Supervisor *supervisor, int number, event_callback_fn handler)
@@ -125,6 +130,7 @@ int main(int argc, char **argv)
     handle_signal(&supervisor, SIGHUP, on_reload_signal);
     event_add(must(event_new(supervisor.loop, -1, EV_PERSIST, on_heartbeat, &supervisor)),
               &(struct timeval){.tv_sec = HEARTBEAT_S});
+    notify_watchdog(supervisor.loop);
     children_start(&supervisor);
     event_base_dispatch(supervisor.loop);
 

@@ -22,3 +22,18 @@ void notify(const char *state)
     sendto(fd, state, strlen(state), MSG_NOSIGNAL, (struct sockaddr *)&address,
            (socklen_t)(offsetof(struct sockaddr_un, sun_path) + path.len));
 }
+
+static void on_watchdog_due(int fd, short events, void *unused)
+{
+    (void)fd, (void)events, (void)unused;
+    notify("WATCHDOG=1");
+}
+
+void notify_watchdog(struct event_base *loop)
+{
+    int64_t timeout_us = 0;
+    if (!str_to_int(str_from(getenv("WATCHDOG_USEC")), &timeout_us))
+        return;
+    struct timeval third = timeval_of_ms(max_i64(timeout_us / 3000, 1));
+    event_add(must(event_new(loop, -1, EV_PERSIST, on_watchdog_due, NULL)), &third);
+}

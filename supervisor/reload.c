@@ -63,7 +63,7 @@ static void finish(Supervisor *supervisor, LogLevel level, const char *event)
                                         level == LOG_ROUTINE ? "applied" : "refused; the old settings stay");
     if (again)
         reload_begin(supervisor);
-    else if (!supervisor->is_draining)
+    else if (supervisor->serving && !supervisor->is_draining)
         notify(state);
 }
 

@@ -24,8 +24,7 @@ typedef struct {
  */
 MUST_USE bool spawn_fork(const Identity *identity, pid_t *pid, Error *err);
 
-/* In the child: makes `fds` its descriptors 0, 1, …, and closes all others at exec. Returns a copy of `keep`.
- */
+/* In the child: makes `fds` descriptors 0, 1, …, and closes the rest at exec. Returns a copy of `keep`. */
 int spawn_arrange_fds(const int *fds, int count, int keep);
 
 /* In the child: lets the next program keep what it needs to mount its empty root, and then to drop it all. */

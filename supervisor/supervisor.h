@@ -78,6 +78,9 @@ void children_ping(Supervisor *supervisor);
 void children_kill_silent(Supervisor *supervisor);
 void children_stop(Supervisor *supervisor);
 
+/* requests.c */
+Peer requests_peer(Role role);
+
 /* on_demand.c: when the gateway is ready, and when the broker and the store are. */
 void on_demand_begin(Supervisor *supervisor);
 void on_demand_end(Supervisor *supervisor);
@@ -86,8 +89,9 @@ void on_demand_end(Supervisor *supervisor);
 void reload_begin(Supervisor *supervisor);
 void reload_on_children_heard(Supervisor *supervisor); /* Every ping so far has been answered. */
 
-/* watch.c: kills the worker behind `pidfd`, which is taken, when it passes either limit. */
-void watch_start(Supervisor *supervisor, int pidfd, WatchHead limits);
+/* watch.c: kills the worker behind `pidfd`, which is taken, when it passes either limit. If false, the caller
+ * must. */
+MUST_USE bool watch_start(Supervisor *supervisor, int pidfd, WatchHead limits);
 
 /* command.c: the operator's commands and tenants' helpers, started for the broker. False if it asks amiss. */
 bool command_start(Supervisor *supervisor, int64_t id, int64_t adapter, int64_t kill_at_ms);

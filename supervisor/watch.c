@@ -27,16 +27,18 @@ typedef struct Watch {
     struct event *ends; /* Its exit, or its deadline. */
 } Watch;
 
-/* The number after `label` in a small /proc file, or -1. */
+enum { UNREADABLE = -2 };
+
+/* The number after `label` in a small /proc file. */
 static int64_t read_proc_number(const char *path, const char *label)
 {
     AUTO_BUF Buf text = {0};
     Error err;
     if (!file_read(path, 16 * KIB, &text, &err))
-        return -1;
+        return UNREADABLE;
     buf_add_char(&text, '\0');
     const char *found = text.failed ? NULL : strstr(text.ptr, label);
-    return found ? strtoll(found + strlen(label), NULL, 10) : -1;
+    return found ? strtoll(found + strlen(label), NULL, 10) : UNREADABLE;
 }
 
 static void forget(Watch *watch)
@@ -61,8 +63,7 @@ static void on_exit_or_deadline(int fd, short events, void *watch)
     end(watch, SIGKILL);
 }
 
-/* A run that has computed for long yields to those that have not. A crowded one was demoted from the start.
- */
+/* A run that has computed for long yields to those that have not. A crowded one has done so all along. */
 static void demote_if_busy(Watch *watch)
 {
     clockid_t cpu_clock = 0;
@@ -129,13 +130,13 @@ static void on_patrol(int fd, short events, void *context)
         timer_start(supervisor->watch_timer, short_of_memory ? 0 : PATROL_MS);
 }
 
-void watch_start(Supervisor *supervisor, int pidfd, WatchHead limits)
+bool watch_start(Supervisor *supervisor, int pidfd, WatchHead limits)
 {
     AUTO_CLOSE int fd = pidfd;
     AUTO_FREE char *path = text_format("/proc/self/fdinfo/%d", fd);
     int64_t pid = read_proc_number(path, "\nPid:"); /* Only a pidfd has this line; it is -1 after the exit. */
     if (pid <= 0)
-        return;
+        return pid != UNREADABLE;
     Watch *watch = must(malloc(sizeof *watch));
     *watch = (Watch){.pidfd = take_fd(&fd),
                      .pid = (pid_t)pid,
@@ -154,4 +155,5 @@ void watch_start(Supervisor *supervisor, int pidfd, WatchHead limits)
         supervisor->watch_timer = must(evtimer_new(supervisor->loop, on_patrol, supervisor));
     if (!evtimer_pending(supervisor->watch_timer, NULL))
         timer_start(supervisor->watch_timer, PATROL_MS);
+    return true;
 }

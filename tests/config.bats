@@ -85,3 +85,28 @@ refuses_config() {
     printf %s '{"env": {"a:": "\":\\", "b": ":"}}' >"$WORK/config.json"
     "$SUPERVISOR" --check --config "$WORK/config.json"
 }
+
+# passed SOCKET...: checks the service with these sockets from systemd, each STREAM, SEQPACKET or a connection.
+passed() {
+    run python3 -c '
+import os, socket, sys
+held = [socket.socket(socket.AF_UNIX, getattr(socket, "SOCK_" + kind, socket.SOCK_STREAM)) for kind in sys.argv[2:]]
+for kind, one in zip(sys.argv[2:], held):
+    one.set_inheritable(True)
+    one.bind("")
+    kind == "connection" or one.listen()
+os.execve(sys.argv[1], [sys.argv[1], "--check"], os.environ | {"LISTEN_PID": str(os.getpid()), "LISTEN_FDS": str(len(held))})
+' "$SUPERVISOR" "$@" 3>&-
+}
+
+@test "systemd must pass one listening stream socket, and one state folder" {
+    passed STREAM
+    [[ $status == 0 && $output == *"listening on unix:"* ]]
+    for sockets in "STREAM STREAM" SEQPACKET connection; do
+        # shellcheck disable=SC2086 # A list.
+        passed $sockets
+        [[ $status == 1 && $output == *"exactly one ListenStream="* ]]
+    done
+    STATE_DIRECTORY=$WORK/a:$WORK/b refuses "more than one StateDirectory="
+    STATE_DIRECTORY=$WORK/a:$WORK/b "$SUPERVISOR" --check --state-dir "$WORK/a"
+}

@@ -70,6 +70,17 @@ expect_broker_said() {
     expect_unharmed
 }
 
+@test "a worker that the supervisor has no descriptors to watch is killed" {
+    start_hostile '{"limits": {"max_time_ms": 30000}}'
+    local free=0
+    while [[ -e /proc/$SERVICE_PID/fd/$free ]]; do free=$((free + 1)); done
+    prlimit --pid "$SERVICE_PID" --nofile="$free:"
+    attack gateway silence
+    expect_error WORKER_LOST
+    prlimit --pid "$SERVICE_PID" --nofile=1024:
+    eventually curl -sf --noproxy '*' "$URL/ready"
+}
+
 spinning_workers() {
     ps -o pid= -o stat= --ppid "$(pgrep -d, -P "$SERVICE_PID" -x ainl-zygote)" | awk '$2 ~ /R/ { print $1 }'
 }

@@ -173,16 +173,16 @@ with_secret() {
 import socket, sys
 listener = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
 listener.bind(sys.argv[1])
-for _ in range(100):
+for _ in range(10000):
     print(listener.recv(100).decode(), flush=True)' "$WORK/notify" >"$WORK/heard" 3>&- &
     STARTED+=($!)
     eventually test -S "$WORK/notify"
-    NOTIFY_SOCKET=$WORK/notify start_service
+    NOTIFY_SOCKET=$WORK/notify WATCHDOG_USEC=300000 start_with_config '{"drain_s": 600}'
     reload
     eventually grep -q WATCHDOG=1 "$WORK/heard"
     stop_service
     eventually grep -q STOPPING "$WORK/heard"
-    expect_equal "$(grep -v WATCHDOG "$WORK/heard" | xargs)" 'READY=1 RELOADING=1 READY=1 STATUS=reload 1 applied STOPPING=1'
+    expect_equal "$(grep -v WATCHDOG "$WORK/heard" | xargs)" 'READY=1 RELOADING=1 READY=1 STATUS=reload 1 applied STOPPING=1 EXTEND_TIMEOUT_USEC=610000000'
 }
 
 @test "a child that stops answering is replaced" {

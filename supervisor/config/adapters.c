@@ -1,5 +1,4 @@
-/* Adapter settings from flags and the environment. Runs in the supervisor; its children get no environment.
- */
+/* Adapter settings from flags and the environment. Runs in the supervisor; its children have neither. */
 #include "supervisor/config/adapters.h"
 
 #include "lib/files.h"

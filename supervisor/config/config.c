@@ -10,7 +10,6 @@
 #include "supervisor/config/secrets.h"
 #include "supervisor/config/store.h"
 #include "supervisor/config/tenants.h"
-#include "supervisor/layers.h"
 
 #define DEFAULT_PROFILE "sandbox_network_restricted"
 
@@ -63,7 +62,7 @@ typedef struct {
     json_object *flags;                  /* What the flags grant, as a configuration document. */
     json_object *config_paths;
     AdapterSet enabled;
-    unsigned waived_layers;
+    json_object *waived_layers;
 } CommandLine;
 
 static void on_option(void *context, size_t index, const char *value)
@@ -75,7 +74,7 @@ static void on_option(void *context, size_t index, const char *value)
     if (index == CONFIG)
         json_object_array_add(line->config_paths, json_object_new_string(value));
     if (index == WAIVE_LAYER)
-        line->waived_layers |= layers_named(value);
+        json_object_array_add(line->waived_layers, json_object_new_string(value));
     if (index == ENABLE_ADAPTER)
         line->enabled |= config_adapter_to_enable(value);
 }
@@ -179,6 +178,7 @@ static Config defaults(int argc, char **argv)
                      .first_uid = DEFAULT_FIRST_UID,
                      .max_total_memory_bytes = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 2,
                      .drain_s = DEFAULT_DRAIN_S,
+                     .waived_layers = json_object_new_array(),
                      .settings = document_new()};
     config.data_keys = document_set(config.settings, "data_keys", document_new());
     document_set_int(config.settings, "max_workers", DEFAULT_MAX_WORKERS);
@@ -194,7 +194,8 @@ Config config_load(int argc, char **argv)
     Config config = defaults(argc, argv);
     AUTO_JSON json_object *config_paths = json_object_new_array();
     CommandLine line = {.flags = document_set(config.settings, "flags", document_new()),
-                        .config_paths = config_paths};
+                        .config_paths = config_paths,
+                        .waived_layers = config.waived_layers};
     int operand = options_parse(&usage, argc, argv, on_option, &line);
     if (operand < argc)
         options_refuse(&usage, "unexpected argument '%s'", argv[operand]);
@@ -206,7 +207,6 @@ Config config_load(int argc, char **argv)
     if (line.last[STORE])
         config_shared_store(&config, line.last[STORE], line.last[STORE_PASSWORD_FILE]);
     config.has_tenants = line.last[TENANTS] != NULL;
-    config.waived_layers = line.waived_layers;
     document_set(config.settings, "has_store", json_object_new_boolean(config.state_dir != NULL));
     document_set(config.settings, "has_tokens", json_object_new_boolean(config.has_tenants));
     config.check_only = option_is_true(line.last[CHECK]);

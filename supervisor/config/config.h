@@ -16,8 +16,8 @@ typedef struct {
     char *commands[ADAPTER_PROVIDED_COUNT]; /* The operator's, for each adapter: an absolute path, or NULL. */
     bool check_only, on_demand;
     bool has_tenants, has_shared_store;
-    char *shared_folder; /* Holds the tenants' folders, if they are not in state_dir. Absolute. */
-    unsigned waived_layers;
+    char *shared_folder;        /* Holds the tenants' folders, if they are not in state_dir. Absolute. */
+    json_object *waived_layers; /* Their names. */
     uid_t first_uid;
     int64_t max_total_memory_bytes, drain_s;
 

@@ -6,7 +6,10 @@
 
 char *config_state_dir(const char *named)
 {
-    named = named ? named : config_variable("STATE_DIRECTORY");
+    const char *from_systemd = config_variable("STATE_DIRECTORY");
+    if (!named && from_systemd && strchr(from_systemd, ':'))
+        fatal("the unit has more than one StateDirectory=, so name the store's with --state-dir");
+    named = named ? named : from_systemd;
     if (named || geteuid() == 0)
         return config_absolute_path(named ? named : "/var/lib/ainl-supervisor");
     char *usual = user_state_path("ainl-supervisor");

@@ -47,6 +47,14 @@ assert acknowledged and stored >= set(acknowledged), set(acknowledged) - stored
 PYTHON
 }
 
+@test "a child that never becomes ready is killed" {
+    cp -r "$BUILD/bin" "$BUILD/libexec" "$WORK"
+    cc -x c -o "$WORK/libexec/ainl-supervisor/ainl-broker" - <<<'int pause(void); int main(void) { pause(); }'
+    chmod 755 "$WORK"/libexec/ainl-supervisor/*
+    run timeout 60 "$WORK/bin/ainl-supervisor" --check
+    [[ $status == 1 && $output == *child_silent*"ainl-broker could not start"* ]]
+}
+
 @test "running out of descriptors" {
     LAUNCHER=(prlimit --nofile=96)
     start_for_traffic
