@@ -15,6 +15,18 @@
 
 enum { LINES_MAX = 64, PADDING_MAX_BYTES = 300000 /* More than a socket takes at once. */ };
 
+#define SETTINGS(has_command)                                                                                \
+    "{\"enabled\": -1, \"allowed\": -1, \"has_store\": true, \"max_workers\": 8, \"configs\": [],"           \
+    " \"flags\": {\"limits\": {\"max_time_ms\": 9000, \"max_adapter_calls\": 50, \"max_nesting\": 3,"        \
+    "                          \"max_subagent_budget\": 5, \"max_memory_bytes\": 1000000}},"                 \
+    " \"broker\": {\"ptc_runner\": {\"command\": " #has_command "}, \"llm_query\": {\"command\": true}},"    \
+    " \"tenants\": {"                                                                                        \
+    "  \"caged\": {\"profile\": {\"forbidden_privilege_tiers\": [\"local_state\", \"network\"]}},"           \
+    "  \"free\": {\"quota\": {\"storage_bytes\": 2000, \"concurrent_runs\": 3}, \"pass_keys\": [\"_id\"],"   \
+    "   \"ptc\": {\"inspection\": \"private\", \"manifest\": \"{}\","                                        \
+    "            \"tools\": {\"rows\": {\"json\": \"[{\\\"a\\\": 1}, {\\\"a\\\": \\\"b\\\"}]\"},"            \
+    "                        \"flow\": {\"workflow\": \"w\"}, \"lost\": {\"workflow\": \"none\"}}}}}}"
+
 const Vocabulary fuzz_vocabulary = {0};
 
 static struct {
@@ -65,6 +77,36 @@ static void say(const char *line, Message message)
     message.tail = (Str){memset(blanks, ' ', script.padding_bytes), script.padding_bytes};
     script.padding_bytes = 0;
     channel_send(line_named(str_from(line))->channel, &message);
+}
+
+static bool has_private_key(Value value)
+{
+    for (size_t i = 0; i < list_len(value); i++)
+        if (has_private_key(list_at(value, i)))
+            return true;
+    for (size_t i = 0; i < map_len(value); i++)
+        if (str_starts(value_str(map_at(value, i).key), "_") || has_private_key(map_at(value, i).value))
+            return true;
+    return false;
+}
+
+/* Whatever the workers have said, no run gets more than its tenant has, and no program sees a private key. */
+void worker_on_run(Puppet *worker, const Message *message)
+{
+    const RunHead *head = &message->head.run;
+    Grant within = head->grant;
+    worker->is_caged = head->grant.forbidden[FORBID_PRIVILEGE_TIERS] & 1U << TIER_NETWORK &&
+                       head->grant.forbidden[FORBID_PRIVILEGE_TIERS] & 1U << TIER_LOCAL_STATE;
+    grant_narrow(&within, &settings_tenant(&stage.gateway->settings, STR("free"))->grant);
+    REQUIRE(memcmp(&within, &head->grant, sizeof within) == 0);
+
+    CLEANUP(scratch_free) Scratch scratch;
+    scratch_init(&scratch);
+    Value request;
+    Error err;
+    Str text = str_slice(message->body, 0, message->body.len - (size_t)head->context_bytes);
+    REQUIRE(head->role != LISP_PROGRAM ||
+            (json_read(&scratch.heap, text, &request, &err) && !has_private_key(request)));
 }
 
 static void on_answer(void *context, const RunReply *reply)
@@ -239,7 +281,7 @@ static void relink(Str name)
 static void reload(Str rest)
 {
     script.has_reloaded = true;
-    stage_reload(str_is(rest, "command"));
+    stage_reload(str_is(rest, "command") ? SETTINGS(true) : SETTINGS(false));
 }
 
 static const struct {
@@ -279,27 +321,17 @@ static void obey(Str line)
         stage_settle();
 }
 
-static void stop_waiting(Lane *lane)
-{
-    while (!TAILQ_EMPTY(&lane->queue))
-        run_stop(TAILQ_FIRST(&lane->queue));
-}
-
 /* With every puppet dead and the zygote gone, each run has had its one answer, and nothing is held. */
 static void clear_stage(void)
 {
     stage_settle();
     channel_close(&stage.supervised[ROLE_ZYGOTE].channel);
     if (script.has_reloaded)
-        stage_reload(false);
+        stage_reload(SETTINGS(false));
     do
         stage_settle();
     while (puppets_kill(false));
-    for (Account *account = stage.gateway->accounts; account->tenant; account++) {
-        stop_waiting(&account->lanes[0]);
-        stop_waiting(&account->checks);
-    }
-    stage_settle();
+    stage_stop_waiting_runs();
     REQUIRE(account_by_data_key(stage.gateway, STR("free"))->jobs_held == 0);
     REQUIRE(script.answered == script.submitted);
     REQUIRE(script.gone == script.submitted);
@@ -311,10 +343,22 @@ static void clear_stage(void)
     REQUIRE(stage.gateway->broker && stage.gateway->store.channel && stage.broker->store.channel);
 }
 
+static void put_document(const char *kind, const char *name)
+{
+    store_ask(&stage.gateway->store, "free", STORE_DOCUMENT_PUT,
+              FIELDS(FIELD_TEXT(str_from(kind)), FIELD_TEXT(str_from(name)), FIELD_TEXT(STR("{}")),
+                     FIELD_TEXT(STR("")), FIELD_NUMBER(LIMIT_NONE)),
+              NULL, NULL);
+}
+
 void fuzz_one(Str input)
 {
-    if (!stage.loop)
-        stage_start();
+    if (!stage.loop) {
+        stage_start(SETTINGS(false));
+        put_document("workflow", "w");
+        put_document("module", "m");
+        stage_save_store();
+    }
     memset(&script, 0, sizeof script);
     stage.workers = stage.children = (Troupe){0};
     stage_reset_store();

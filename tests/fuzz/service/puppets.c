@@ -1,7 +1,6 @@
 /* What the puppets do unasked: start one another, and check what they are told. */
 #include "tests/fuzz/service/stage.h"
 
-#include "lib/json.h"
 #include "tests/fuzz/common/fuzz.h"
 
 #include <stddef.h>
@@ -42,35 +41,10 @@ static bool ignore(void *line, Message *message)
     return true;
 }
 
-static bool has_private_key(Value value)
-{
-    for (size_t i = 0; i < list_len(value); i++)
-        if (has_private_key(list_at(value, i)))
-            return true;
-    for (size_t i = 0; i < map_len(value); i++)
-        if (str_starts(value_str(map_at(value, i).key), "_") || has_private_key(map_at(value, i).value))
-            return true;
-    return false;
-}
-
-/* Whatever the workers have said, no run gets more than its tenant has, and no program sees a private key. */
 static bool on_run(void *line, Message *message)
 {
-    Puppet *worker = stage.workers.speaker = puppet_at(line, offsetof(Puppet, line));
-    const RunHead *head = &message->head.run;
-    Grant within = head->grant;
-    worker->is_caged = head->grant.forbidden[FORBID_PRIVILEGE_TIERS] & 1U << TIER_NETWORK &&
-                       head->grant.forbidden[FORBID_PRIVILEGE_TIERS] & 1U << TIER_LOCAL_STATE;
-    grant_narrow(&within, &settings_tenant(&stage.gateway->settings, STR("free"))->grant);
-    REQUIRE(memcmp(&within, &head->grant, sizeof within) == 0);
-
-    CLEANUP(scratch_free) Scratch scratch;
-    scratch_init(&scratch);
-    Value request;
-    Error err;
-    Str text = str_slice(message->body, 0, message->body.len - (size_t)head->context_bytes);
-    REQUIRE(head->role != LISP_PROGRAM ||
-            (json_read(&scratch.heap, text, &request, &err) && !has_private_key(request)));
+    stage.workers.speaker = puppet_at(line, offsetof(Puppet, line));
+    worker_on_run(stage.workers.speaker, message);
     return true;
 }
 

@@ -6,6 +6,7 @@
 
 #include "broker/store/sqlite/files.h"
 #include "confine/confine.h"
+#include "gateway/run.h"
 #include "lib/sqlite_open.h"
 #include "messages/child.h"
 #include "tests/fuzz/common/fuzz.h"
@@ -15,23 +16,12 @@
 #include <sys/socket.h>
 #include <sys/time.h>
 
-#define SETTINGS                                                                                             \
-    "{\"enabled\": -1, \"allowed\": -1, \"has_store\": true, \"max_workers\": 8, \"configs\": [],"           \
-    " \"flags\": {\"limits\": {\"max_time_ms\": 9000, \"max_adapter_calls\": 50, \"max_nesting\": 3,"        \
-    "                          \"max_subagent_budget\": 5, \"max_memory_bytes\": 1000000}},"                 \
-    " \"broker\": {\"ptc_runner\": {\"command\": %s}, \"llm_query\": {\"command\": true}},"                  \
-    " \"tenants\": {"                                                                                        \
-    "  \"caged\": {\"profile\": {\"forbidden_privilege_tiers\": [\"local_state\", \"network\"]}},"           \
-    "  \"free\": {\"quota\": {\"storage_bytes\": 2000, \"concurrent_runs\": 3}, \"pass_keys\": [\"_id\"],"   \
-    "   \"ptc\": {\"inspection\": \"private\", \"manifest\": \"{}\","                                        \
-    "            \"tools\": {\"rows\": {\"json\": \"[{\\\"a\\\": 1}, {\\\"a\\\": \\\"b\\\"}]\"},"            \
-    "                        \"flow\": {\"workflow\": \"w\"}, \"lost\": {\"workflow\": \"none\"}}}}}}"
-
 int gateway_main(int argc, char **argv), broker_main(int argc, char **argv),
     store_main(int argc, char **argv);
 
 Stage stage;
 static Role starting;
+static const char *first_settings;
 static int64_t monotonic_ms = 1000000;
 static sqlite3 *database, *pristine;
 static Channel *supervisors[ROLE_COUNT];
@@ -79,7 +69,7 @@ void confine_enter(const Confinement *confinement)
 unsigned child_begin(int argc, char **argv, Buf *settings)
 {
     (void)argc, (void)argv;
-    buf_printf(settings, SETTINGS, "false");
+    buf_add_c(settings, first_settings);
     return 0;
 }
 
@@ -137,19 +127,39 @@ void stage_link(Role a, Role b)
     hand_socket(b, a, pair[1]);
 }
 
-void stage_reload(bool has_runner_command)
+void stage_reload(const char *settings)
 {
-    AUTO_BUF Buf text = {0};
-    buf_printf(&text, SETTINGS, has_runner_command ? "true" : "false");
     for (Role role = ROLE_GATEWAY; role <= ROLE_BROKER; role++)
         channel_send(stage.supervised[role].channel,
-                     &(Message){.type = MSG_SETTINGS, .body = buf_str(&text)});
+                     &(Message){.type = MSG_SETTINGS, .body = str_from(settings)});
+}
+
+static void stop_waiting(Lane *lane)
+{
+    while (!TAILQ_EMPTY(&lane->queue))
+        run_stop(TAILQ_FIRST(&lane->queue));
+}
+
+void stage_stop_waiting_runs(void)
+{
+    for (Account *account = stage.gateway->accounts; account->tenant; account++) {
+        stop_waiting(&account->lanes[0]);
+        stop_waiting(&account->checks);
+    }
+    stage_settle();
 }
 
 static void copy_database(sqlite3 *to, sqlite3 *from)
 {
     sqlite3_backup *backup = must(sqlite3_backup_init(to, "main", from, "main"));
     REQUIRE(sqlite3_backup_step(backup, -1) == SQLITE_DONE && sqlite3_backup_finish(backup) == SQLITE_OK);
+}
+
+void stage_save_store(void)
+{
+    stage_settle();
+    REQUIRE(sqlite3_open(":memory:", &pristine) == SQLITE_OK);
+    copy_database(pristine, database);
 }
 
 void stage_reset_store(void)
@@ -171,16 +181,9 @@ static void start_store(void)
     REQUIRE(unlink(PRESENCE_FILE) == 0 && fchdir(home) == 0 && rmdir(folder) == 0);
 }
 
-static void put_document(const char *kind, const char *name)
+void stage_start(const char *settings)
 {
-    store_ask(&stage.gateway->store, "free", STORE_DOCUMENT_PUT,
-              FIELDS(FIELD_TEXT(str_from(kind)), FIELD_TEXT(str_from(name)), FIELD_TEXT(STR("{}")),
-                     FIELD_TEXT(STR("")), FIELD_NUMBER(LIMIT_NONE)),
-              NULL, NULL);
-}
-
-void stage_start(void)
-{
+    first_settings = settings;
     stage.loop = must(__real_event_base_new());
     start_store();
     starting = ROLE_BROKER;
@@ -191,9 +194,4 @@ void stage_start(void)
     stage_link(ROLE_GATEWAY, ROLE_STORE);
     stage_link(ROLE_BROKER, ROLE_STORE);
     stage_settle();
-    put_document("workflow", "w");
-    put_document("module", "m");
-    stage_settle();
-    REQUIRE(sqlite3_open(":memory:", &pristine) == SQLITE_OK);
-    copy_database(pristine, database);
 }

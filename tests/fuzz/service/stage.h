@@ -41,12 +41,17 @@ typedef struct {
 extern Stage stage;
 
 /* stage.c */
-void stage_start(void);
+void stage_start(const char *settings);
 void stage_settle(void); /* Runs the loop until nothing is left to do at this time. */
 void stage_pass_time(int64_t ms);
 void stage_link(Role a, Role b);
-void stage_reload(bool has_runner_command);
-void stage_reset_store(void);
+void stage_reload(const char *settings);
+void stage_stop_waiting_runs(void);
+void stage_save_store(void);
+void stage_reset_store(void); /* To what was saved. */
+
+/* Each target defines this. `message` is MSG_RUN. */
+void worker_on_run(Puppet *worker, const Message *message);
 
 /* puppets.c */
 int line_open(Line *line, const Handler *handlers); /* Returns the other end. */
