@@ -107,10 +107,22 @@ answers() {
     local old=$output new
     serve
     AINL_TOKEN=$old ainl 0 workflow put private sum.ainl --server "$URL"
+    local data_id
+    data_id=$(jq -r .data_id "$WORK/tenants/acme.json")
     tenant 0 remove acme
+    said "data_id $data_id"
+    [[ ! -e $WORK/tenants/acme.removed ]]
     tenant 0 add acme
     new=$output
     serve
     answers 5 "$old"
     AINL_TOKEN=$new ainl 4 workflow get private --server "$URL"
+}
+
+@test "removing a tenant that has no data_id leaves a mark" {
+    add_tenant plain
+    echo '{"data_id": "cut' >"$WORK/tenants/cut.json"
+    for name in plain cut; do tenant 0 remove $name; done
+    tenant 4 remove absent
+    expect_equal "$(cd "$WORK/tenants" && echo *)" 'cut.removed plain.removed'
 }

@@ -165,10 +165,16 @@ static ExitStatus remove_tenant(const Invocation *invocation)
 {
     const char *name = tenant_named(invocation);
     CLEANUP(tenant_folder_close) TenantFolder folder = folder_named(invocation);
+    Str data_id = STR("");
     Error err;
-    if (!tenant_folder_open(&folder, &err) || !tenant_file_remove(&folder, name, &err))
+    if (!tenant_folder_open(&folder, &err) || !tenant_file_remove(&folder, name, &data_id, &err))
         return fail(invocation, &err);
-    return announce(invocation, NULL, "its data stays on disk, but a tenant added later cannot reach it");
+    AUTO_FREE char *note =
+        data_id.len
+            ? text_format("its data stays on disk, and only this name with the data_id %.*s can reach it",
+                          STR_ARG(data_id))
+            : text_format("its data stays on disk, and no tenant can reach it while %s.removed exists", name);
+    return announce(invocation, NULL, note);
 }
 
 /* It leaves out `env` and `secrets`. A file that cannot be read is listed with the reason. */

@@ -2,6 +2,7 @@
  * time. */
 #include "cli/manage/tenant_files.h"
 
+#include "cli/fields.h"
 #include "cli/input.h"
 #include "cli/output/print.h"
 #include "lib/files.h"
@@ -114,10 +115,23 @@ bool tenant_file_replace(const TenantFolder *folder, const char *name, Value ten
     return write_atomically(real_path, tenant, old.st_uid, err);
 }
 
-bool tenant_file_remove(const TenantFolder *folder, const char *name, Error *err)
+static bool mark_removed(const TenantFolder *folder, const char *name, Error *err)
+{
+    AUTO_FREE char *mark = text_format("%s/%s.removed", folder->path, name);
+    AUTO_CLOSE int fd = open(mark, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    return ((fd >= 0 || errno == EEXIST) && fsync(folder->fd) == 0) ||
+           error_from_errno(err, "write %s", mark);
+}
+
+bool tenant_file_remove(const TenantFolder *folder, const char *name, Str *data_id, Error *err)
 {
     AUTO_FREE char *path = path_of(folder, name);
-    if (unlink(path) == 0 && fsync(folder->fd) == 0)
-        return true;
-    return errno == ENOENT ? fail_as_absent(folder, name, err) : error_from_errno(err, "remove %s", path);
+    struct stat found;
+    if (lstat(path, &found) < 0 && errno == ENOENT)
+        return fail_as_absent(folder, name, err);
+    Value tenant = value_null();
+    *data_id = tenant_file_read(folder, name, &tenant, err) ? field_text(tenant, "data_id") : STR("");
+    if (data_id->len == 0 && !mark_removed(folder, name, err))
+        return false;
+    return (unlink(path) == 0 && fsync(folder->fd) == 0) || error_from_errno(err, "remove %s", path);
 }

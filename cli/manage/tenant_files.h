@@ -27,4 +27,8 @@ MUST_USE bool tenant_file_read(const TenantFolder *folder, const char *name, Val
 MUST_USE bool tenant_file_create(const TenantFolder *folder, const char *name, Value tenant, Error *err);
 MUST_USE bool tenant_file_replace(const TenantFolder *folder, const char *name, Value tenant, Error *err);
 
-MUST_USE bool tenant_file_remove(const TenantFolder *folder, const char *name, Error *err);
+/*
+ * Sets `data_id` to the file's. Without one, the tenant's data is stored under its name alone; NAME.removed
+ * is then left behind, to keep the supervisor from giving that data to a later tenant of the name.
+ */
+MUST_USE bool tenant_file_remove(const TenantFolder *folder, const char *name, Str *data_id, Error *err);
