@@ -16,6 +16,7 @@
 enum {
     POLL_MS = 25000,   /* Under the idle limit of common proxies. */
     POLL_MIN_MS = 200, /* For a service that is down, or answers at once. */
+    LATE_MAX_S = 10,   /* An answer that is later than this is taken for an outage. */
     OUTAGE_MAX_MS = 30000,
     LIST_DEFAULT = 100,
     PAGE_MAX = 1000,
@@ -70,7 +71,8 @@ static Value look_at(const Service *service, Str id, int64_t wait_ms)
 {
     AUTO_FREE char *query = text_format("?wait=%.3f", (double)wait_ms / 1000);
     AUTO_FREE char *path = remote_path("/jobs/", id, query);
-    return service_call(service, (Request){.method = "GET", .path = path}, value_null());
+    Request request = {.method = "GET", .path = path, .silence_max_s = wait_ms / 1000 + LATE_MAX_S};
+    return service_call(service, request, value_null());
 }
 
 static int64_t end_of_wait_ms(const Invocation *invocation)

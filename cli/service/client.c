@@ -117,6 +117,8 @@ static bool aim(CURL *transfer, const Client *client, Request request)
            !libcurl()->easy_setopt(transfer, CURLOPT_UNIX_SOCKET_PATH, client->socket_path) &&
            !libcurl()->easy_setopt(transfer, CURLOPT_PROXY, client->on_this_machine ? "" : NULL) &&
            !libcurl()->easy_setopt(transfer, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT_MS) &&
+           !libcurl()->easy_setopt(transfer, CURLOPT_LOW_SPEED_LIMIT, (long)(request.silence_max_s > 0)) &&
+           !libcurl()->easy_setopt(transfer, CURLOPT_LOW_SPEED_TIME, request.silence_max_s) &&
            !libcurl()->easy_setopt(transfer, CURLOPT_TCP_KEEPALIVE, 1L) &&
            !libcurl()->easy_setopt(transfer, CURLOPT_USERAGENT, "ainl/" PRODUCT_VERSION) &&
            !libcurl()->easy_setopt(transfer, CURLOPT_CUSTOMREQUEST, request.method);

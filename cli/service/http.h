@@ -12,6 +12,7 @@ typedef struct {
     const char *const *headers; /* "Name: value" each, ending with NULL. May be NULL. */
     Str body;                   /* Empty for none. */
     bool is_text;               /* Otherwise it is JSON. */
+    long silence_max_s;         /* How long a running service may send nothing. Zero: as long as it likes. */
 } Request;
 
 typedef struct {

@@ -21,6 +21,9 @@ const Libcurl *libcurl(void)
     if (!library) {
         library = loaded(dlopen("libcurl.so.4", RTLD_NOW));
         functions = (Libcurl){LIBCURL_FUNCTIONS(RESOLVE)};
+        CURLcode result = functions.global_init(CURL_GLOBAL_ALL);
+        if (result != CURLE_OK)
+            fatal("cannot start libcurl: %s", functions.easy_strerror(result));
     }
     return &functions;
 }
