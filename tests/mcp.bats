@@ -243,13 +243,45 @@ narrows() {
     said local_minimul
 }
 
+# cancel ID
+cancel() {
+    echo "{\"jsonrpc\":\"2.0\",\"method\":\"notifications/cancelled\",\"params\":{\"requestId\":\"$1\",\"reason\":\"too slow\"}}" >>"$WORK/requests"
+}
+
 @test "a slow call holds up no other, a cancelled one is not answered, and many at once all are" {
     call slow run '{"code": "L1: R core.SLEEP 100000 ->x J 1"}'
     for number in {1..40}; do call "$number" run "{\"code\": \"L1: J $number\"}"; done
-    echo '{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":"slow"}}' >>"$WORK/requests"
+    cancel slow
     call after run '{"path": "sum.ainl"}'
     serve
     expect '[length, .after.out, (del(.after) | to_entries | all(.key == "\(.value.out)"))]' '[41, 5, true]'
+    said 'a call was cancelled: too slow'
+}
+
+@test "pings and cancellations are heard while calls wait for their turn" {
+    for number in {1..20}; do call "$number" run '{"code": "L1: R core.SLEEP 100000 ->x J 1"}'; done
+    ask alive ping
+    for number in {1..20}; do cancel "$number"; done
+    serve
+    expect keys '["alive"]'
+}
+
+@test "2025-03-26 has batches, and no other version" {
+    local ping='{"jsonrpc":"2.0","id":1,"method":"ping"}' note='{"jsonrpc":"2.0","method":"notifications/initialized"}'
+    local sum='{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"ainl_run","arguments":{"path":"sum.ainl"}}}'
+    for version in 2025-11-25 2025-06-18; do
+        META="\"protocolVersion\":\"$version\"" ask $version initialize
+        echo "[$ping]" >>"$WORK/requests"
+    done
+    META='"protocolVersion":"2025-03-26"' ask 2025-03-26 initialize
+    printf '%s\n' '[]' "[$note]" "[$(printf "$ping,%.0s" {1..1000})$ping]" \
+        "[$sum, $note, 7, $ping, ${ping/ping/initialize}, ${sum/:2,/:\"dropped\",}]" >>"$WORK/requests"
+    cancel dropped
+    ainl 0 mcp <"$WORK/requests"
+    BODY=$(jq -sc 'map(select(type == "array" or .error))' <<<"$output")
+    expect '.[:-1] | map([has("id"), .id, .error.code])' \
+        '[[false, null, -32600], [true, null, -32600], [true, null, -32600], [true, null, -32600]]'
+    expect '.[-1] | map([.id, .error.code // .result.structuredContent.out // .result])' '[[null, -32600], [1, {}], [1, -32600], [2, 5]]'
 }
 
 @test "when the client goes away in the middle of a call, so do we and our supervisor" {

@@ -26,7 +26,7 @@ static bool exposes(const Session *session, const char *tool)
     return map_find(session->tools, str_from(tool)) != NULL;
 }
 
-/* A private supervisor that cannot start has said why. A running service may be back by the first call. */
+/* A private supervisor that cannot start never will. A running service may be back by the first call. */
 static bool open_service(Session *session, Error *err)
 {
     LocalNeeds needs = {.state = exposes(session, "ainl_run") || exposes(session, "ainl_ptc_run"),

@@ -9,8 +9,20 @@
 /* A result is sent twice, once as escaped text, and the official SDK takes messages of up to 10 MiB. */
 #define RESULT_MAX_BYTES (3 * MIB)
 
+enum { BATCH_MAX = 1000 };
+
 /* Newest first. Only the first has no `initialize`. */
-static const char *const versions[] = {"2026-07-28", "2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"};
+static const struct Version {
+    const char *name;
+    bool has_batches;
+    bool has_null_ids; /* As in JSON-RPC, for an id that could not be read. Later versions leave it out. */
+} versions[] = {
+    {.name = "2026-07-28"},
+    {.name = "2025-11-25"},
+    {.name = "2025-06-18", .has_null_ids = true},
+    {.name = "2025-03-26", .has_null_ids = true, .has_batches = true},
+    {.name = "2024-11-05", .has_null_ids = true},
+};
 
 typedef struct {
     Protocol *protocol;
@@ -29,7 +41,7 @@ static Value response_to(Heap *heap, Value id, const char *key, Value contents)
     return response;
 }
 
-Value protocol_error(Heap *heap, Value id, RpcCode code, const char *message)
+static Value error_response(Heap *heap, Value id, RpcCode code, const char *message)
 {
     Value error = value_map(heap, 3);
     map_set_c(heap, error, "code", value_int(code));
@@ -39,8 +51,11 @@ Value protocol_error(Heap *heap, Value id, RpcCode code, const char *message)
 
 static void refuse(Exchange *exchange, RpcCode code, const char *message)
 {
-    exchange->action.kind = ACTION_RESPOND;
-    exchange->action.response = protocol_error(exchange->heap, exchange->action.id, code, message);
+    Action *action = &exchange->action;
+    action->kind = ACTION_RESPOND;
+    action->response = error_response(exchange->heap, action->id, code, message);
+    if (exchange->protocol->agreed && exchange->protocol->agreed->has_null_ids)
+        map_set_c(exchange->heap, action->response, "id", action->id);
 }
 
 static void refuse_name(Exchange *exchange, RpcCode code, const char *problem, Str name)
@@ -89,15 +104,15 @@ static Value respond_cacheable(Exchange *exchange)
 static void add_versions(Heap *heap, Value map, const char *key)
 {
     for (size_t i = 0; i < COUNT_OF(versions); i++)
-        field_append(heap, map, key, str_from(versions[i]));
+        field_append(heap, map, key, str_from(versions[i].name));
 }
 
 /* Among versions[first] and those after it. NULL if it is not. */
-static const char *find_version(Str name, size_t first)
+static const struct Version *find_version(Str name, size_t first)
 {
     for (size_t i = first; i < COUNT_OF(versions); i++)
-        if (str_is(name, versions[i]))
-            return versions[i];
+        if (str_is(name, versions[i].name))
+            return &versions[i];
     return NULL;
 }
 
@@ -114,12 +129,12 @@ static void on_initialize(Exchange *exchange)
         refuse(exchange, RPC_INVALID_PARAMS, "`protocolVersion` must be a string");
         return;
     }
-    const char *version = find_version(value_str(asked), 1);
+    const struct Version *version = find_version(value_str(asked), 1);
+    exchange->protocol->agreed = version ? version : &versions[1];
     Value result = respond(exchange);
-    field_set_text(exchange->heap, result, "protocolVersion", version ? version : versions[1]);
+    field_set_text(exchange->heap, result, "protocolVersion", exchange->protocol->agreed->name);
     map_set_c(exchange->heap, result, "serverInfo", server_info(exchange->heap));
     add_offer(exchange, result);
-    exchange->protocol->is_initialized = true;
 }
 
 static void on_discover(Exchange *exchange)
@@ -190,7 +205,7 @@ static bool admit_version(Exchange *exchange, const struct Method *method)
     Value meta = field(exchange->params, "_meta");
     Value version = field(meta, META "protocolVersion");
     exchange->action.is_stateless = version.type != VALUE_NULL;
-    if (version.type == VALUE_NULL && (exchange->protocol->is_initialized || !method->needs_version))
+    if (version.type == VALUE_NULL && (exchange->protocol->agreed || !method->needs_version))
         return true;
     if (version.type == VALUE_STRING && !find_version(value_str(version), 0))
         refuse_version(exchange, version);
@@ -208,6 +223,8 @@ static void serve_request(Exchange *exchange, Str name)
         method++;
     if (method == methods + COUNT_OF(methods))
         refuse_name(exchange, RPC_METHOD_NOT_FOUND, "Method not found", name);
+    else if (exchange->action.is_in_batch && method->serve == on_initialize)
+        refuse(exchange, RPC_INVALID_REQUEST, "`initialize` cannot be part of a batch");
     else if (exchange->params.type != VALUE_MAP && exchange->params.type != VALUE_NULL)
         refuse(exchange, RPC_INVALID_PARAMS, "`params` must be an object");
     else if (admit_version(exchange, method))
@@ -236,19 +253,40 @@ static void serve(Exchange *exchange, Value message)
     else if (has_id)
         serve_request(exchange, value_str(method));
     else if (str_is(value_str(method), "notifications/cancelled"))
-        exchange->action = (Action){ACTION_CANCEL, .id = usable_id(field(exchange->params, "requestId"))};
+        exchange->action = (Action){ACTION_CANCEL, usable_id(field(exchange->params, "requestId")),
+                                    .reason = field_text(exchange->params, "reason")};
 }
 
-Action protocol_read(Protocol *protocol, Heap *heap, Str line)
+static void read_message(Reading reading, Value message, bool is_in_batch)
 {
-    Exchange exchange = {protocol, .heap = heap};
-    Value message = value_null();
+    Exchange exchange = {reading.protocol, reading.heap, .action.is_in_batch = is_in_batch};
+    serve(&exchange, message);
+    reading.take(reading.context, &exchange.action);
+}
+
+void protocol_refuse(Reading reading, RpcCode code, const char *message)
+{
+    Exchange exchange = {reading.protocol, .heap = reading.heap};
+    refuse(&exchange, code, message);
+    reading.take(reading.context, &exchange.action);
+}
+
+void protocol_read(Reading reading, Str line)
+{
+    const struct Version *agreed = reading.protocol->agreed;
+    Value parsed = value_null();
     Error err;
-    if (json_read(heap, line, &message, &err))
-        serve(&exchange, message);
-    else if (str_trim(line).len)
-        refuse(&exchange, RPC_PARSE_ERROR, err.message);
-    return exchange.action;
+    if (str_trim(line).len == 0)
+        return;
+    if (!json_read(reading.heap, line, &parsed, &err))
+        protocol_refuse(reading, RPC_PARSE_ERROR, err.message);
+    else if (list_len(parsed) == 0 || !agreed || !agreed->has_batches)
+        read_message(reading, parsed, false);
+    else if (list_len(parsed) > BATCH_MAX)
+        protocol_refuse(reading, RPC_INVALID_REQUEST, "a batch may have 1,000 messages");
+    else
+        for (size_t i = 0; i < list_len(parsed); i++)
+            read_message(reading, list_at(parsed, i), true);
 }
 
 /* Many parsers refuse a lone surrogate, and with it the message. json_write has no other use for `\ud`. */
@@ -285,4 +323,9 @@ Value protocol_tool_response(Heap *heap, const Action *call, Value result)
     map_set_c(heap, wrapped, "structuredContent", result);
     map_set_c(heap, wrapped, "isError", value_bool(!field_is_true(result, "ok")));
     return result_response(heap, call, wrapped);
+}
+
+Value protocol_call_failure(Heap *heap, const Action *call, const char *message)
+{
+    return error_response(heap, call->id, RPC_INTERNAL_ERROR, message);
 }

@@ -5,7 +5,7 @@
 
 typedef struct {
     const Session *session;
-    bool is_initialized;
+    const struct Version *agreed; /* NULL until `initialize`. */
 } Protocol;
 
 typedef enum { ACTION_NONE, ACTION_RESPOND, ACTION_CALL, ACTION_CANCEL } ActionKind;
@@ -17,14 +17,19 @@ typedef struct {
     Value response; /* For ACTION_RESPOND. */
     Str tool;       /* For ACTION_CALL. It is exposed. */
     Value arguments;
-    bool is_stateless;
+    Str reason; /* For ACTION_CANCEL. */
+    bool is_stateless, is_in_batch;
 } Action;
 
-/* The action's values are in `heap`. */
-Action protocol_read(Protocol *protocol, Heap *heap, Str line);
+/* `take` is given the action of each message on a line. Their values are in `heap`. */
+typedef struct {
+    Protocol *protocol;
+    Heap *heap;
+    void (*take)(void *context, const Action *action);
+    void *context;
+} Reading;
 
-/* The response to a call, given what its tool returned. */
-Value protocol_tool_response(Heap *heap, const Action *call, Value result);
+void protocol_read(Reading reading, Str line);
 
 typedef enum {
     RPC_PARSE_ERROR = -32700,
@@ -35,8 +40,12 @@ typedef enum {
     RPC_UNSUPPORTED_VERSION = -32022,
 } RpcCode;
 
-/* An error response. `id` is null if it could not be read. */
-Value protocol_error(Heap *heap, Value id, RpcCode code, const char *message);
+/* For a line that cannot be read. */
+void protocol_refuse(Reading reading, RpcCode code, const char *message);
+
+/* The response to a call, given what its tool returned, or why it returned nothing. */
+Value protocol_tool_response(Heap *heap, const Action *call, Value result);
+Value protocol_call_failure(Heap *heap, const Action *call, const char *message);
 
 /* Appends the message and its newline. */
 void protocol_write(Buf *out, Value message);

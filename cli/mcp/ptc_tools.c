@@ -8,10 +8,10 @@
 #include "cli/audit/audit.h"
 #include "cli/fields.h"
 #include "cli/input.h"
+#include "cli/line/narrowing.h"
 #include "cli/mcp/request.h"
 #include "cli/mcp/verdict.h"
 #include "cli/trace/export.h"
-#include "cli/workflow/narrowing.h"
 
 #define TRAJECTORY_ENDINGS ".jsonl"
 
@@ -34,7 +34,7 @@ static Value granted_request(const Session *session)
 /* `{ok, result: envelope}`, or the run's failure. */
 static Value envelope_of(const Session *session, Value request)
 {
-    Value reply = service_call(&session->service, (Request){.method = "POST", .path = "/run"}, request);
+    Value reply = service_call(&session->service, request_to("/run"), request);
     if (!field_is_true(reply, "ok"))
         return reply;
     Value result = value_map(session->heap, 2);

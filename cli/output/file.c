@@ -3,7 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <string.h>
+#include <poll.h>
 #include <sys/stat.h>
 
 bool file_fail(const char *name, Error *err)
@@ -40,4 +40,17 @@ bool file_end(FILE *file, const char *name, Error *err)
 {
     bool had_failed = ferror(file);
     return (fclose(file) == 0 && !had_failed) || file_fail(name, err);
+}
+
+bool file_write_all(int fd, Str bytes)
+{
+    while (bytes.len) {
+        ssize_t written = write(fd, bytes.ptr, bytes.len);
+        if (written < 0 && errno != EINTR && errno != EAGAIN)
+            return false;
+        if (written < 0)
+            poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
+        bytes = str_skip(bytes, (size_t)max_i64(written, 0));
+    }
+    return true;
 }

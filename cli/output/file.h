@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/error.h"
+#include "lib/str.h"
 
 #include <stdio.h>
 
@@ -18,3 +19,7 @@ MUST_USE FILE *file_begin(int fd, const char *name, int source_fd, Error *err);
 
 /* Closes it, and fails if anything was not written. */
 MUST_USE bool file_end(FILE *file, const char *name, Error *err);
+
+/* In one write if the descriptor takes that much, waiting even if it is non-blocking. False with errno set.
+ */
+MUST_USE bool file_write_all(int fd, Str bytes);

@@ -2,9 +2,9 @@
  */
 #include "cli/ptc/program.h"
 
+#include "cli/line/narrowing.h"
 #include "cli/output/report.h"
 #include "cli/output/terminal.h"
-#include "cli/workflow/narrowing.h"
 
 bool program_request(const Invocation *invocation, Value *body, Error *err)
 {

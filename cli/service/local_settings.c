@@ -3,7 +3,7 @@
 #include "cli/service/local_settings.h"
 
 #include "cli/fields.h"
-#include "cli/workflow/narrowing.h"
+#include "cli/line/narrowing.h"
 #include "lib/files.h"
 #include "lib/json.h"
 #include "policy/hosts.h"

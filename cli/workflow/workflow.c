@@ -4,8 +4,8 @@
 
 #include "cli/fields.h"
 #include "cli/input.h"
+#include "cli/line/narrowing.h"
 #include "cli/workflow/includes.h"
-#include "cli/workflow/narrowing.h"
 
 enum { INCLUDE_ROUNDS_MAX = 100 }; /* One for each level of includes. A server could ask for ever. */
 

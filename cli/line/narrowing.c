@@ -1,5 +1,5 @@
 /* Turning flags into a request's restrictions. Their values have passed the checks in flags.c. */
-#include "cli/workflow/narrowing.h"
+#include "cli/line/narrowing.h"
 
 #include "cli/fields.h"
 #include "policy/grant.h"
