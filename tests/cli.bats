@@ -247,6 +247,13 @@ start_slow_run() {
     expect_equal "$(jq -r '.[0].op' trace.json) $(jq -r .outcome <<<"${lines[1]}")" 'Set fail'
 }
 
+@test "runs that append to one trajectory at once keep their rows whole and together" {
+    save w.ainl 'L1: R core.RANGE 3000 ->items Loop items item ->L2 ->L3' 'L2: Set last item' 'L3: J last'
+    seq 4 | xargs -P 4 -I {} "$AINL" run w.ainl --trace-jsonl run.jsonl >/dev/null
+    BODY=$(jq -c .step_id run.jsonl | jq -sc .)
+    expect 'max as $last | $last > 3000 and . == [range(4) | range($last + 1)]'
+}
+
 @test "a trace that is cut short is not passed off as whole" {
     ainl 0 run sum.ainl --trace-out trace.json
     expect_equal "$stderr" ''
@@ -268,10 +275,22 @@ start_slow_run() {
 
 @test "a supervisor that cannot start says why" {
     ainl 1 run sum.ainl --profile lokal
-    said "ainl-supervisor: unknown profile 'lokal'"
+    [[ $stderr == "ainl: unknown profile 'lokal'"* && ${#stderr_lines[@]} == 1 ]]
+    save config.json '{"alow_hosts": []}'
+    fails_with service_error sum.ainl --config config.json
+    expect '.error | contains("config.json") and contains("alow_hosts")'
+    ainl 1 validate sum.ainl --config absent.json
+    expect '.errors[0] | contains("absent.json")'
     cp "$AINL" alone
     AINL=./alone fails_with service_error sum.ainl
-    said 'cannot execute'
+    expect '.error | startswith("cannot execute")'
+}
+
+# A shell starts its background commands so. The library sends the signal at the worst moment: inside fork.
+@test "a SIGINT that reaches the supervisor before it has run is not lost, even if our caller ignores SIGINT" {
+    cc -shared -fPIC -o interrupt.so "$ROOT/tests/mocks/interrupt_at_fork.c"
+    run -1 env --ignore-signal=INT LD_PRELOAD=./interrupt.so ASAN_OPTIONS=verify_asan_link_order=0 "$AINL" run sum.ainl
+    expect_equal "$output" 'ainl: ainl-supervisor ended without answering'
 }
 
 @test "the private socket has no name, and Ctrl-C leaves no process" {

@@ -79,6 +79,19 @@ void print_json(FILE *out, Value value, PrintLayout layout)
     fputc('\n', out);
 }
 
+char *print_json_lines(const Value *values, size_t count, PrintLayout layout)
+{
+    char *text = NULL;
+    size_t len = 0;
+    FILE *memory = must(open_memstream(&text, &len));
+    for (size_t i = 0; i < count; i++)
+        print_json(memory, values[i], layout);
+    bool had_failed = ferror(memory);
+    if (fclose(memory) != 0 || had_failed)
+        fatal("out of memory");
+    return text;
+}
+
 static void put_literal_string(FILE *out, Str text)
 {
     AUTO_BUF Buf quoted = {0};

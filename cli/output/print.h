@@ -10,6 +10,9 @@ typedef enum { PRINT_ONE_LINE, PRINT_INDENTED } PrintLayout;
 
 void print_json(FILE *out, Value value, PrintLayout layout);
 
+/* The same as text, for one write. The caller frees it. */
+char *print_json_lines(const Value *values, size_t count, PrintLayout layout);
+
 /* As Python would: `{'ok': True, 'result': None}`. */
 void print_literal(FILE *out, Value value);
 

@@ -4,6 +4,7 @@
  */
 #include "cli/service/local_client.h"
 
+#include "cli/service/local_process.h"
 #include "messages/protocol.h"
 
 #include <errno.h>
@@ -62,6 +63,11 @@ bool local_client_send(int handle, Request request, Response *response, Error *e
         if (!buf_read_fd(&response->body, connection, PAYLOAD_MAX_BYTES) && errno == EFBIG)
             return error_set(err, ERR_SERVICE, "the answer is larger than %zu MiB", PAYLOAD_MAX_BYTES / MIB);
     }
-    /* A supervisor that could not start has said why on our stderr. */
-    return drop_head(response) || error_set(err, ERR_SERVICE, "ainl-supervisor ended without answering");
+    if (drop_head(response)) {
+        local_process_relay_log();
+        return true;
+    }
+    error_set(err, ERR_SERVICE, "ainl-supervisor ended without answering");
+    local_process_explain(err);
+    return false;
 }

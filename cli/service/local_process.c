@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -16,7 +17,9 @@
 
 enum { LISTENER_FD = 3 }; /* sd_listen_fds(3) */
 
-static volatile sig_atomic_t supervisor_pid; /* Not in a struct, since a signal handler needs it. */
+/* Not in a struct, since a signal handler needs them. */
+static volatile sig_atomic_t supervisor_pid;
+static volatile sig_atomic_t supervisor_log = -1; /* The other end of its standard error. */
 
 /* Bound through /proc, so that no length of the folder's path can overflow sun_path. */
 static int listen_then_unlink(int listener, const char *folder_path)
@@ -95,9 +98,9 @@ static void tie_to_parent(pid_t parent)
     sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
-static noreturn void become_supervisor(Launch launch, int listener)
+static noreturn void become_supervisor(Launch launch, int listener, int log)
 {
-    if (dup2(listener, LISTENER_FD) < 0 || fcntl(LISTENER_FD, F_SETFD, 0) < 0)
+    if (dup2(listener, LISTENER_FD) < 0 || fcntl(LISTENER_FD, F_SETFD, 0) < 0 || dup2(log, STDERR_FILENO) < 0)
         fatal("cannot pass a socket to ainl-supervisor: %s", strerror(errno));
     setenv("LISTEN_FDS", "1", true);
     setenv("LISTEN_PID", text_format("%d", getpid()), true);
@@ -108,6 +111,34 @@ static noreturn void become_supervisor(Launch launch, int listener)
     fatal("cannot execute %s: %s", words[0], strerror(errno));
 }
 
+void local_process_relay_log(void)
+{
+    char bytes[PIPE_BUF];
+    for (ssize_t count; (count = read(supervisor_log, bytes, sizeof bytes)) > 0;)
+        if (write(STDERR_FILENO, bytes, (size_t)count) < 0)
+            return;
+}
+
+/* The log's events are JSON. Anything else is a program's "NAME: cause" as it gives up; the first is the
+ * root. */
+void local_process_explain(Error *err)
+{
+    char bytes[16 * KIB];
+    Str rest = {bytes, (size_t)max_i64(read(supervisor_log, bytes, sizeof bytes), 0)};
+    Str cause = STR("");
+    while (rest.len) {
+        Str line = str_cut(&rest, '\n');
+        if (cause.len == 0 && !str_starts(line, "{") && memchr(line.ptr, ':', line.len)) {
+            str_cut(&line, ':');
+            cause = str_trim(line);
+        } else {
+            fprintf(stderr, "%.*s\n", (int)line.len, line.ptr);
+        }
+    }
+    if (cause.len)
+        error_set(err, err->code, "%.*s", (int)cause.len, cause.ptr);
+}
+
 /*
  * SIGTERM would let it finish its runs first. The pid is forgotten before it is reaped, so a signal can never
  * make us kill a reused one.
@@ -116,8 +147,13 @@ void local_process_stop(void)
 {
     pid_t pid = supervisor_pid;
     supervisor_pid = 0;
-    if (pid > 0 && kill(pid, SIGINT) == 0)
+    if (pid <= 0)
+        return;
+    if (kill(pid, SIGINT) == 0)
         waitpid(pid, NULL, 0);
+    local_process_relay_log();
+    close(supervisor_log);
+    supervisor_log = -1;
 }
 
 void local_process_disown(void)
@@ -141,7 +177,7 @@ static void stop_on_signal(int number)
 }
 
 /* The supervisor gets SIGINT's default too, or one that came before its own handler could be lost. */
-static pid_t fork_supervisor(Launch launch, int listener)
+static pid_t fork_supervisor(Launch launch, int listener, int log)
 {
     pid_t parent = getpid();
     signal(SIGCHLD, SIG_DFL);
@@ -153,7 +189,7 @@ static pid_t fork_supervisor(Launch launch, int listener)
     if (pid == 0) {
         signal(SIGINT, SIG_DFL);
         tie_to_parent(parent);
-        become_supervisor(launch, listener);
+        become_supervisor(launch, listener, log);
     }
     sigprocmask(SIG_SETMASK, &before, NULL);
     return pid;
@@ -165,7 +201,10 @@ int local_process_start(Launch launch, Error *err)
     AUTO_CLOSE int handle = listen_privately(listener, err);
     if (handle < 0)
         return -1;
-    supervisor_pid = fork_supervisor(launch, listener);
+    int log[2] = {-1, -1}; /* It is read between requests. If it fills, lines are lost and nothing waits. */
+    supervisor_pid = pipe2(log, O_CLOEXEC | O_NONBLOCK) == 0 ? fork_supervisor(launch, listener, log[1]) : -1;
+    AUTO_CLOSE int writer = log[1];
+    supervisor_log = log[0];
     if (supervisor_pid < 0) {
         error_from_errno(err, "start ainl-supervisor");
         return -1;

@@ -16,6 +16,12 @@ typedef struct {
  */
 MUST_USE int local_process_start(Launch launch, Error *err);
 
+/* Copies to our stderr what it has written to its own. */
+void local_process_relay_log(void);
+
+/* The same, after it has failed to answer. If it has said why, that becomes the message of `err` instead. */
+void local_process_explain(Error *err);
+
 /* Stops and reaps it, if it was started. */
 void local_process_stop(void);
 

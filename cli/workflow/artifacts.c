@@ -22,11 +22,13 @@ static bool write_document(FILE *file, Value list)
     return true;
 }
 
+/* In one write, so that the rows of runs which share the file are never cut or mixed. */
 static bool append_lines(FILE *file, Value list)
 {
-    for (size_t i = 0; i < list_len(list); i++)
-        print_json(file, list_at(list, i), PRINT_ONE_LINE);
-    return true;
+    if (list_len(list) == 0)
+        return true;
+    AUTO_FREE char *text = print_json_lines(list.items->values, list_len(list), PRINT_ONE_LINE);
+    return file_write_all(fileno(file), str_from(text));
 }
 
 static const struct {
