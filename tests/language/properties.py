@@ -198,10 +198,9 @@ def frame_sizes(service):
 
 def definitions(service):
     """Strict mode reports a name exactly if no label on any way to the read has set it before going on."""
-    for _ in range(150):
-        count = chance.randint(2, 7)
-        labels = [[chance.choice([("set", chance.choice("abc")), ("read", chance.choice("abc")), ("call", chance.randrange(count))])
-                   for _ in range(chance.randint(0, 5))] for _ in range(count)]
+    for count, pool in [(chance.randint(2, 7), "abc") for _ in range(150)] + [(90, [f"v{n}" for n in range(150)])] * 4:
+        labels = [[chance.choice([("set", chance.choice(pool)), ("read", chance.choice(pool)), ("call", chance.randrange(count))])
+                   for _ in range(chance.randint(0, 5 if count < 8 else 12))] for _ in range(count)]
         on_entry, lines, wanted = [set() for _ in labels], [], set()
         for _ in range(count + 1):
             lines, wanted = [], set()

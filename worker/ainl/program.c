@@ -2,6 +2,7 @@
 #include "worker/ainl/program.h"
 
 #include "lib/number.h"
+#include "worker/ainl/data/text.h"
 
 void program_init(Program *program, Heap *heap, Str source_name)
 {
@@ -122,6 +123,12 @@ bool program_is_private(const Program *program, Slot slot)
     bool is_named = slot >= SLOT_RESERVED_COUNT && slot < map_len(program->names);
     Str name = is_named ? names_at(program->names, slot) : STR("");
     return name.len > 1 && name.ptr[0] == '_';
+}
+
+bool operand_is_bare_name(const Operand *operand)
+{
+    return operand->kind == OPERAND_WORD && text_is_identifier(operand->text) &&
+           !text_among(operand->text, "true false null");
 }
 
 bool operand_is_private_key(const Operand *operand)

@@ -216,6 +216,9 @@ Str program_join(Program *program, Str first, Str second);
 /* The engine's own variables are not private, and nor is `_`, where compact calls put unnamed results. */
 bool program_is_private(const Program *program, Slot slot);
 
+/* A word that could be a variable: an identifier, and not `true`, `false` or `null`. */
+bool operand_is_bare_name(const Operand *operand);
+
 /* Whether the operand, as a key or path, spells a private key. */
 bool operand_is_private_key(const Operand *operand);
 

@@ -4,10 +4,10 @@
  * A name counts as set if any path to the reading step sets it. Most reads are settled within their own
  * label, and nearly all others by one depth-first walk, for which a name is set if a step on the walk's own
  * path sets it. The rest are followed along the edges between labels, 64 names at a time and only until all
- * are found, since a set of every name for every label would be quadratic in the size of the source.
+ * are found, since a set of every name for every label would be quadratic in the size of the source. A name
+ * that is never found costs a whole search, so the searches end when no more errors would be kept.
  */
 #include "worker/ainl/check/check.h"
-#include "worker/ainl/data/text.h"
 #include "worker/ainl/suggest.h"
 
 enum { BATCH_NAMES = 64 };
@@ -23,7 +23,7 @@ typedef struct Mention {
 
 typedef struct {
     Mention *writes, *open_reads;
-    size_t unsettled;      /* Of its open reads. */
+    bool was_searched;
     size_t writes_on_path; /* During the walk. */
     uint64_t bit;          /* Its place in the current batch, or zero. */
 } Name;
@@ -68,26 +68,20 @@ static void note_read(Analysis *analysis, const Operand *operand)
     const Label *label = analysis->step->label;
     Name *name = &analysis->names[operand->slot];
     bool set_here = name->writes && name->writes->label == label;
-    if (set_here || operand->slot < SLOT_RUN_ID)
+    if (set_here || operand->slot < SLOT_RUN_ID ||
+        program_follow(analysis->program, label->unit->prefix,
+                       names_at(analysis->program->names, operand->slot)))
         return;
     Stop *stop = &analysis->stops[label->index];
     mention(analysis, &name->open_reads,
             (Mention){label, analysis->step, operand, .next_in_label = stop->open_reads});
     stop->open_reads = name->open_reads;
-    name->unsettled++;
     buf_add_bytes(&analysis->reads, &name->open_reads, sizeof(Mention *));
 }
 
 static void note_dollar_name(const Operand *operand, void *analysis)
 {
     if (operand->kind == OPERAND_VARIABLE)
-        note_read(analysis, operand);
-}
-
-static void note_word(Analysis *analysis, const Operand *operand)
-{
-    if (operand->kind == OPERAND_WORD && text_is_identifier(operand->text) &&
-        !text_among(operand->text, "true false null"))
         note_read(analysis, operand);
 }
 
@@ -112,7 +106,8 @@ static void gather(Analysis *analysis, const Step *step)
         read = (Call){.args = first->call.args, .count = 1};
     call_walk(&read, note_dollar_name, analysis);
     for (size_t i = 0; reads == READS_NAMES && i < read.count; i++)
-        note_word(analysis, &read.args[i]);
+        if (operand_is_bare_name(&read.args[i]))
+            note_read(analysis, &read.args[i]);
 }
 
 /* A module is checked as if it stood alone, so nothing flows into one from its includer. */
@@ -136,11 +131,8 @@ static Stop *descend(Analysis *analysis, Stop *caller, const Label *label)
     if (!stop || stop->label)
         return caller;
     *stop = (Stop){stop->open_reads, label, label->first, .caller = caller};
-    for (Mention *read = stop->open_reads; read; read = read->next_in_label) {
-        Name *name = &analysis->names[read->operand->slot];
-        read->is_settled = name->writes_on_path > 0;
-        name->unsettled -= read->is_settled;
-    }
+    for (Mention *read = stop->open_reads; read; read = read->next_in_label)
+        read->is_settled = analysis->names[read->operand->slot].writes_on_path > 0;
     count_write(analysis, stop->step, 1);
     return stop;
 }
@@ -223,7 +215,7 @@ static void report_if_unsettled(const Analysis *analysis, const Mention *read)
 {
     Program *program = analysis->program;
     Str name = names_at(program->names, read->operand->slot);
-    if (read->is_settled || program_follow(program, read->label->unit->prefix, name))
+    if (read->is_settled)
         return;
     bool may_be_meant = read->operand->kind == OPERAND_VARIABLE ||
                         analysis->names[read->operand->slot].writes || map_find(analysis->inputs, name);
@@ -241,13 +233,27 @@ static void report_if_unsettled(const Analysis *analysis, const Mention *read)
                            STR_ARG(name), STR_ARG(name));
 }
 
-static void settle(Analysis *analysis, Name *const *batch, size_t count)
+/* Outside strict mode, a name that any step sets is not reported. */
+static bool needs_search(const Analysis *analysis, const Mention *read)
 {
+    const Name *name = &analysis->names[read->operand->slot];
+    return !read->is_settled && name->writes && !name->was_searched && analysis->program->diagnostics.strict;
+}
+
+/* Searches for the first names among `reads` that need it, and settles every read of them. */
+static void search(Analysis *analysis, Mention *const *reads, size_t read_count)
+{
+    Name *batch[BATCH_NAMES];
+    size_t count = 0;
     analysis->batch++;
     analysis->unsatisfied = analysis->queue.len = 0;
-    for (size_t i = 0; i < count; i++) {
-        batch[i]->bit = (uint64_t)1 << i;
-        seed(analysis, batch[i]);
+    for (size_t i = 0; i < read_count && count < BATCH_NAMES; i++) {
+        if (!needs_search(analysis, reads[i]))
+            continue;
+        batch[count] = &analysis->names[reads[i]->operand->slot];
+        batch[count]->was_searched = true;
+        batch[count]->bit = (uint64_t)1 << count;
+        seed(analysis, batch[count++]);
     }
     for (size_t i = 0; analysis->unsatisfied && i < analysis->queue.len / sizeof(Label *); i++)
         spread_from(analysis, ((const Label **)analysis->queue.ptr)[i]);
@@ -255,6 +261,17 @@ static void settle(Analysis *analysis, Name *const *batch, size_t count)
         for (Mention *read = batch[i]->open_reads; read; read = read->next)
             read->is_settled |= (flow_of(analysis, read->label)->set_on_entry & batch[i]->bit) != 0;
         batch[i]->bit = 0;
+    }
+}
+
+static void report_reads(Analysis *analysis)
+{
+    Mention *const *reads = (Mention *const *)analysis->reads.ptr;
+    size_t count = analysis->reads.len / sizeof(Mention *);
+    for (size_t i = 0; i < count && analysis->program->diagnostics.error_count <= DIAGNOSTICS_MAX; i++) {
+        if (needs_search(analysis, reads[i]))
+            search(analysis, reads + i, count - i);
+        report_if_unsettled(analysis, reads[i]);
     }
 }
 
@@ -270,10 +287,9 @@ static void gather_endpoint_results(Analysis *analysis)
 
 void check_definitions(Program *program, Value inputs)
 {
-    size_t name_count = map_len(program->names);
     Analysis analysis = {program,
                          inputs,
-                         arena_alloc(&program->arena, name_count, sizeof(Name)),
+                         arena_alloc(&program->arena, map_len(program->names), sizeof(Name)),
                          arena_alloc(&program->arena, program_label_count(program), sizeof(Flow)),
                          arena_alloc(&program->arena, program_label_count(program), sizeof(Stop)),
                          .queue.budget = program->heap->budget,
@@ -284,18 +300,7 @@ void check_definitions(Program *program, Value inputs)
     walk_from(&analysis, program->entry.label);
     for (size_t i = 0; i < program_label_count(program); i++)
         walk_from(&analysis, program_label(program, i));
-    Name *batch[BATCH_NAMES];
-    size_t count = 0;
-    for (size_t slot = 0; slot < name_count; slot++) {
-        if (analysis.names[slot].unsettled)
-            batch[count++] = &analysis.names[slot];
-        if (count == BATCH_NAMES || slot + 1 == name_count) {
-            settle(&analysis, batch, count);
-            count = 0;
-        }
-    }
-    for (size_t i = 0; i < analysis.reads.len / sizeof(Mention *); i++)
-        report_if_unsettled(&analysis, ((const Mention **)analysis.reads.ptr)[i]);
+    report_reads(&analysis);
     buf_free(&analysis.reads);
     buf_free(&analysis.queue);
 }

@@ -75,8 +75,8 @@ static void check_word(Lint *lint, const Operand *word)
 {
     Nearest nearest = {.word = word->text};
     if (word->text.len < NEAR_NAME_MIN_BYTES || word->slot < SLOT_RESERVED_COUNT ||
-        map_find(lint->assigned, word->text) || !text_is_identifier(word->text) ||
-        text_among(word->text, "true false null") || ++lint->name_searches > NAME_SEARCHES_MAX)
+        map_find(lint->assigned, word->text) || !operand_is_bare_name(word) ||
+        ++lint->name_searches > NAME_SEARCHES_MAX)
         return;
     nearest_offer_keys(&nearest, lint->assigned, lint->program->heap->budget);
     /* `Loop urls url` is how anyone would write it. */

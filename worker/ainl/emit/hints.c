@@ -1,5 +1,4 @@
 /* The inputs that a workflow seems to want, for whoever is to call it. Runs in the worker. */
-#include "worker/ainl/data/text.h"
 #include "worker/ainl/emit/emit.h"
 
 typedef struct {
@@ -29,9 +28,7 @@ static bool admits_input(const Step *step)
 static bool may_be_input(const Step *step, const Operand *operand)
 {
     bool is_for_adapter = step->use.adapter.len && !str_is(step->use.adapter, "core");
-    return operand->kind == OPERAND_VARIABLE ||
-           (operand->kind == OPERAND_WORD && !is_for_adapter && text_is_identifier(operand->text) &&
-            !text_among(operand->text, "true false null"));
+    return operand->kind == OPERAND_VARIABLE || (!is_for_adapter && operand_is_bare_name(operand));
 }
 
 static void infer(const Operand *operand, void *state)
