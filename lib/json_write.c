@@ -103,14 +103,6 @@ static bool write_list(const Writer *writer, Value list, int depth)
     return true;
 }
 
-static int compare_keys(const void *a, const void *b, Budget *budget)
-{
-    Str first = value_str(((const Entry *)a)->key);
-    if (budget)
-        budget_work(budget, first.len / 16);
-    return str_compare(first, value_str(((const Entry *)b)->key));
-}
-
 static bool write_entry(const Writer *writer, Entry entry, int depth)
 {
     if (!write_text(writer, entry.key))
@@ -129,7 +121,7 @@ static bool write_map(const Writer *writer, Value map, int depth)
     AUTO_BUF Buf sorted = {.budget = writer->out->budget};
     if (writer->style & JSON_SORTED && count > 1) {
         buf_add_bytes(&sorted, entries, count * sizeof *entries);
-        if (!sorted.ptr || !sort_stable(sorted.ptr, count, sizeof *entries, compare_keys, sorted.budget))
+        if (!sorted.ptr || !sort_stable(sorted.ptr, count, sizeof *entries, entry_order, sorted.budget))
             return too_large(writer);
         entries = (const Entry *)sorted.ptr;
     }

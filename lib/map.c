@@ -131,3 +131,11 @@ void map_set_c(Heap *heap, Value map, const char *key, Value value)
 {
     map_set(heap, map, value_string(heap, str_from(key)), value);
 }
+
+int entry_order(const void *a, const void *b, Budget *budget)
+{
+    Str first = value_str(((const Entry *)a)->key);
+    if (budget)
+        budget_work(budget, first.len / 16);
+    return str_compare(first, value_str(((const Entry *)b)->key));
+}

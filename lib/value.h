@@ -156,3 +156,6 @@ static inline Entry map_at(Value map, size_t index)
 {
     return map.map->table->entries[index];
 }
+
+/* A SortOrder (sort.h) of Entry, by key. */
+int entry_order(const void *a, const void *b, Budget *budget);

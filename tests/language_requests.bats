@@ -172,6 +172,33 @@ send() {
     expect '[.trace, .trajectory | tojson | contains("hunter2"), contains("public")]' '[false, true, false, true]'
 }
 
+@test "a store's answers are masked once it has been given a private value, and so is a dict that a failed step changed" {
+    run_code 'L1:
+                R cache.SET "k" "before"
+                R cache.GET "k"
+                R memory.PUT "ops" "k" "1" {v: "elsewhere"}
+                R cache.SET "k" _t
+                CacheGet c "k"
+                R cache.GET "k" ->back
+                Set rows [{score: 1, v: back}]
+                R core.FILTER_HIGH_SCORE "rows"
+                R fanout.ALL [["queue", "PUT", "q", _t]]
+                R fanout.ALL [["queue", "GET", "q"]]
+                R memory.GET "ops" "k" "1"
+                Set box {}
+                X n add (put box "k" _t) 1
+                Err ->L2
+              L2: J box' '{"frame": {"_t": "hunter2"}, "trace": true, "trajectory": true}'
+    expect '[.trace, .trajectory | tojson | contains("hunter2")]' '[false, false]'
+    expect '[.trace[].out | strings] | map(select(. == "before")) | length' 1
+    expect '.trace | map(select(.lineno == 12))[0].out | tojson | contains("elsewhere")'
+}
+
+@test "frame_keys follows a loop's item in and out" {
+    run_code $'L1: Loop [1] i ->L2 ->L3\nL2: J null\nL3: Set a 1 Set a 2' '{"trace": true}'
+    expect '[.trace[].frame_keys[1:]]' '[["i"], ["a"], ["a"], ["a"]]'
+}
+
 @test "an empty source is called empty" {
     run_code $' \n'
     expect_error RUNTIME_LABEL_NOT_FOUND

@@ -58,6 +58,7 @@ void frame_unset(Frame *frame, Slot slot)
 {
     frame->values[slot] = word_value(frame->heap, map_at(frame->names, slot).key);
     frame->set_at[slot] = 0;
+    frame->clock++;
 }
 
 typedef struct {

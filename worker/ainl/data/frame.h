@@ -35,7 +35,7 @@ typedef struct Frame {
     Value names;
     Value *values;    /* An unset slot holds what its name means as a bare word. */
     uint64_t *set_at; /* The order in which variables appeared. Zero while unset. */
-    uint64_t clock;
+    uint64_t clock;   /* Moves whenever a variable appears or goes. */
 } Frame;
 
 /* Adds the keys of the map `inputs` to `names`, which must not grow after this. */

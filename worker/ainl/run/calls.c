@@ -69,6 +69,8 @@ static Value arguments_of(Run *run, const Step *step)
 
 Value call_accounted(Run *run, const AdapterCall *call)
 {
+    if (run->is_traced)
+        privacy_note_call(run, call);
     int64_t started_us = now_us();
     Value result = run->is_logged ? call_logged(run, call) : call_perform(run, call);
     record_duration(run, call->adapter, now_us() - started_us);

@@ -86,7 +86,7 @@ static inline Flow start_step(Run *run, Activation *top)
     if (run->is_metered && !frame_fits(run, false))
         return fail_on_limit(run, LIMIT_FRAME_BYTES);
     if (run->is_traced)
-        top->started_us = now_us();
+        trace_start(run, top);
     return step_starters[step->op](run, top, step);
 }
 

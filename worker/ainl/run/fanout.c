@@ -124,6 +124,8 @@ static void run_together(Fanout *fanout, Arena *scratch, size_t at_once)
     for (size_t i = 0; i < count; i++) {
         calls[i] = call_for_host(run, &plans[i].call);
         calls[i].context = host_sends_frame(calls[i].adapter, calls[i].verb) ? frame : value_null();
+        if (run->is_traced)
+            privacy_note_call(run, &plans[i].call);
     }
     record_request(run, &plans->call); /* Now, to take the failure if the run's time ends here. */
     size_t started = host_call_many(run->context.host, calls, count, at_once, answers);

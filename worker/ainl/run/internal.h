@@ -89,6 +89,7 @@ void record_interruption(Run *run);
 
 /* trace.c. For traced runs only. */
 void tracer_init(Run *run);
+void trace_start(Run *run, Activation *top);
 void trace_step(Run *run, const Activation *top, Value out, const Step *next);
 void trace_retry(Run *run, const Activation *top, int64_t count);
 void trace_plan(Run *run, size_t index, const AdapterCall *call, const HostAnswer *answer);
@@ -101,11 +102,14 @@ void emit_lineage(Buf *out, const Run *run, const Step *step);
 
 /* privacy.c. For traced runs only. */
 typedef struct {
+    bool takes_private;  /* Its operands give it a private value. */
     bool hides_operands; /* They may spell out a private value. */
     bool hides_result;
 } Privacy;
 
 Privacy step_privacy(const Run *run, const Step *step);
+void privacy_begin(Run *run, const Step *step);
+void privacy_note_call(Run *run, const AdapterCall *call); /* Each that the step makes. */
 void privacy_taint(Run *run, Slot slot, bool tainted);
 
 /* Passes the taint on to what a finished step has set. True if its result `out` must be masked. */

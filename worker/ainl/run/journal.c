@@ -9,7 +9,7 @@ Journal journal_new(const char *name, size_t room, Budget *budget)
 Buf *journal_begin(Journal *journal)
 {
     journal->truncated = journal->name && journal->room == 0;
-    return journal->name && journal->room ? &journal->text : NULL;
+    return journal_is_open(journal) ? &journal->text : NULL;
 }
 
 void journal_charge(Journal *journal, size_t bytes)

@@ -17,7 +17,13 @@ typedef struct {
 
 Journal journal_new(const char *name, size_t room, Budget *budget);
 
-/* Where to write the next entry, or NULL if the journal is not wanted or is full. */
+/* It is wanted, and not full. */
+static inline bool journal_is_open(const Journal *journal)
+{
+    return journal->name && journal->room;
+}
+
+/* Where to write the next entry, or NULL if the journal is not open. */
 Buf *journal_begin(Journal *journal);
 void journal_commit(Journal *journal);
 

@@ -1,7 +1,7 @@
 /*
  * Which values a trace must not show. Runs in the worker, for traced runs only. A variable is tainted while
- * it holds what a step made from a `_` value or from another tainted variable. This stops accidents: a value
- * that comes back from a store, or through another name for the same dict, is not followed.
+ * it holds what a step made from a `_` value or from another tainted variable, and a store once it has been
+ * given such a value. This stops accidents: a value is not followed through another name for the same dict.
  */
 #include "worker/ainl/run/internal.h"
 
@@ -26,12 +26,18 @@ void privacy_taint(Run *run, Slot slot, bool tainted)
     run->tracer.tainted[slot] = tainted;
 }
 
-/* A value that is stored under a private key is masked there, so the rest of the dict may be shown. */
-static void count_stored_keys(Search *search, const Call *call)
+/*
+ * A value that is stored under a private key is masked there, so the rest of the dict may be shown.
+ * filter_high_score takes a string for the name of a variable.
+ */
+static void look_at_call(Search *search, const Call *call)
 {
     bool is_put = str_is(call->name, "put");
     for (size_t i = is_put; (is_put || str_is(call->name, "obj")) && i < call->count; i += 2)
         search->keys_stored += operand_is_private_key(&call->args[i]);
+    if (call->count && call->builtin && strcmp(call->builtin->name, "filter_high_score") == 0)
+        search->reads_private |=
+            is_tainted(search->run, names_find(search->run->frame.names, operand_plain(call->args)));
 }
 
 static void look_at(const Operand *operand, void *state)
@@ -40,7 +46,7 @@ static void look_at(const Operand *operand, void *state)
     budget_work(search->run->context.heap->budget, 1 + operand->text.len / 16);
     search->keys_named += operand_is_private_key(operand);
     if (operand->kind == OPERAND_CALL)
-        count_stored_keys(search, &operand->call);
+        look_at_call(search, &operand->call);
     else if (operand->kind != OPERAND_CONSTANT)
         search->reads_private |=
             program_is_private(search->run->program, operand->slot) || is_tainted(search->run, operand->slot);
@@ -49,23 +55,41 @@ static void look_at(const Operand *operand, void *state)
 Privacy step_privacy(const Run *run, const Step *step)
 {
     Search search = {.run = run};
-    count_stored_keys(&search, &step->call);
+    look_at_call(&search, &step->call);
     call_walk(&step->call, look_at, &search);
     bool writes_private = program_is_private(run->program, step->out);
-    bool sends_tainted = run->tracer.tainted_in_context && host_sends_frame(step->use.adapter, step->verb);
-    bool derives = search.reads_private || search.keys_named > search.keys_stored || sends_tainted;
-    return (Privacy){writes_private || search.keys_named, writes_private || derives};
+    bool takes_private = search.reads_private || search.keys_named > search.keys_stored;
+    bool gets_private = step->use.adapter.len && run->tracer.answer_is_tainted;
+    return (Privacy){takes_private, writes_private || search.keys_named,
+                     writes_private || takes_private || gets_private};
 }
 
-static void taint_changed_dict(const Call *call, Run *run)
-{
-    privacy_taint(run, call_changed_slot(call), true);
-}
-
-static void taint_changed_dicts(const Operand *operand, void *run)
+static void taint_changed_dict(const Operand *operand, void *run)
 {
     if (operand->kind == OPERAND_CALL)
-        taint_changed_dict(&operand->call, run);
+        privacy_taint(run, call_changed_slot(&operand->call), true);
+}
+
+/* What a step does to a dict or a store stays done if it then fails, so it is noted first. */
+void privacy_begin(Run *run, const Step *step)
+{
+    run->tracer.answer_is_tainted = false;
+    Privacy privacy = step_privacy(run, step);
+    run->tracer.arguments_are_tainted = privacy.takes_private;
+    if (privacy.hides_result) {
+        privacy_taint(run, call_changed_slot(&step->call), true);
+        call_walk(&step->call, taint_changed_dict, run);
+    }
+}
+
+void privacy_note_call(Run *run, const AdapterCall *call)
+{
+    Tracer *tracer = &run->tracer;
+    const Adapter *adapter = catalog_find(call->adapter);
+    AdapterSet store = adapter && adapter->tier == TIER_LOCAL_STATE ? catalog_bit(adapter) : 0;
+    tracer->tainted_stores |= tracer->arguments_are_tainted ? store : 0;
+    tracer->answer_is_tainted |= (tracer->tainted_stores & store) ||
+                                 (tracer->tainted_in_context && host_sends_frame(call->adapter, call->verb));
 }
 
 /* The result of a step that enters a label is that label's, whatever the step itself reads. */
@@ -88,10 +112,6 @@ bool privacy_follow(Run *run, const Step *step, Privacy privacy, Value out)
         privacy_taint(run, SLOT_CALL_RESULT, masked);
     if (step->op == OP_J)
         run->tracer.result_is_tainted = masked;
-    if (privacy.hides_result) {
-        taint_changed_dict(&step->call, run);
-        call_walk(&step->call, taint_changed_dicts, run);
-    }
     return masked;
 }
 

@@ -59,10 +59,14 @@ typedef struct {
 typedef struct {
     Journal events, rows;
     Entry *sorted_names;
+    Buf keys; /* The items of `frame_keys`, as they were at this time of the frame's clock: */
+    uint64_t keys_clock;
     int64_t row_count;
     bool *tainted;             /* For each slot; see privacy.c. */
     size_t tainted_in_context; /* How many of those a call that sends the frame would send. */
-    bool result_is_tainted;    /* What the last J returned. */
+    AdapterSet tainted_stores;
+    bool arguments_are_tainted, answer_is_tainted; /* Of the step that started last. */
+    bool result_is_tainted;                        /* What the last J returned. */
 } Tracer;
 
 typedef struct {

@@ -4,7 +4,6 @@
  */
 #include "lib/calendar.h"
 #include "lib/sort.h"
-#include "worker/ainl/data/compare.h"
 #include "worker/ainl/emit/emit.h"
 #include "worker/ainl/run/internal.h"
 
@@ -16,13 +15,6 @@ enum {
         8, /* A snapshot that is too large costs time, so this part of it counts against the size. */
 };
 
-static int by_key(const void *a, const void *b, Budget *budget)
-{
-    Str first = value_str(((const Entry *)a)->key);
-    budget_work(budget, first.len / 16);
-    return str_compare(first, value_str(((const Entry *)b)->key));
-}
-
 void tracer_init(Run *run)
 {
     Tracer *tracer = &run->tracer;
@@ -31,11 +23,12 @@ void tracer_init(Run *run)
     size_t count = map_len(run->frame.names);
     tracer->events = journal_new(run->options.trace ? "trace" : NULL, room, budget);
     tracer->rows = journal_new(run->options.trajectory ? "trajectory" : NULL, room, budget);
+    tracer->keys.budget = budget;
     tracer->tainted = arena_alloc(&run->program->arena, count, sizeof(bool));
     tracer->sorted_names = arena_alloc(&run->program->arena, count, sizeof(Entry));
     for (size_t i = 0; i < count; i++)
         tracer->sorted_names[i] = map_at(run->frame.names, i);
-    sort_stable(tracer->sorted_names, count, sizeof(Entry), by_key, budget);
+    sort_stable(tracer->sorted_names, count, sizeof(Entry), entry_order, budget);
 }
 
 static void emit_snapshot(Journal *journal, const char *key, Value value, bool masked)
@@ -47,15 +40,20 @@ static void emit_snapshot(Journal *journal, const char *key, Value value, bool m
         journal_charge(journal, max_bytes / DISCARD_DISCOUNT);
 }
 
-static void emit_frame_keys(Buf *out, const Run *run)
+/* Few steps set a new variable, and a program has a name for each of its numbers too, so the list is kept. */
+static void emit_frame_keys(Buf *out, Run *run)
 {
-    emit_list(out, "frame_keys");
-    context_work(&run->context, map_len(run->frame.names));
-    for (size_t i = 0; i < map_len(run->frame.names); i++) {
-        Entry name = run->tracer.sorted_names[i];
-        if (frame_has(&run->frame, (Slot)name.value.integer))
-            emit_str(out, NULL, value_str(name.key));
+    Tracer *tracer = &run->tracer;
+    if (tracer->keys_clock != run->frame.clock) {
+        tracer->keys_clock = run->frame.clock;
+        tracer->keys.len = 0;
+        context_work(&run->context, map_len(run->frame.names));
+        for (size_t i = 0; i < map_len(run->frame.names); i++)
+            if (frame_has(&run->frame, (Slot)tracer->sorted_names[i].value.integer))
+                emit_str(&tracer->keys, NULL, value_str(tracer->sorted_names[i].key));
     }
+    emit_list(out, "frame_keys");
+    buf_add(out, buf_str(&tracer->keys));
     emit_list_end(out);
 }
 
@@ -145,6 +143,14 @@ static void add_step_event(Run *run, const Activation *top, Value out, bool mask
     emit_frame_keys(event, run);
     emit_way_on(event, top, next);
     end_entry(&run->tracer.events);
+}
+
+void trace_start(Run *run, Activation *top)
+{
+    const Tracer *tracer = &run->tracer;
+    if (journal_is_open(&tracer->events) || journal_is_open(&tracer->rows))
+        privacy_begin(run, top->step);
+    top->started_us = now_us();
 }
 
 void trace_step(Run *run, const Activation *top, Value out, const Step *next)
