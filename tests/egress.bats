@@ -226,3 +226,13 @@ serve() {
     fetch GET "http://$web/say?type=text/plain&body=é b"
     expect .out.body '"é b"'
 }
+
+@test "a host that hangs up before its headers end has not answered" {
+    serve
+    fetch POST "http://$web/raw?bytes=HTTP/1.1 100 Continue%0D%0A%0D%0AHTTP/1.1 200 OK%0A%0Awhole"
+    expect '.out | [.status, .body]' '[200, "whole"]'
+    for bytes in 'HTTP/1.1 200 OK%0D%0AContent-Le' 'HTTP/1.1 100 Continue%0D%0AA: b%0D%0A' 'HTTP/1.1 101 Other%0D%0A%0D%0Aa'; do
+        fetch POST "http://$web/raw?bytes=$bytes"
+        expect_adapter_error "http transport error"
+    done
+}

@@ -18,7 +18,8 @@ static bool may_dial(Attempt *attempt, Address address, int port, const Address 
     return false;
 }
 
-void attempt_release_lookup(Attempt *attempt)
+/* For a lookup that is known to have ended. One that is abandoned keeps its slot, as its thread lives on. */
+static void release_lookup(Attempt *attempt)
 {
     if (attempt->lookup_slot >= 0)
         egress_release_lookup(attempt->transfer.outlet, attempt->lookup_slot);
@@ -45,7 +46,7 @@ static curl_socket_t on_open_socket(void *context, curlsocktype purpose, struct 
     Attempt *attempt = context;
     Address address;
     int port = 0;
-    attempt_release_lookup(attempt);
+    release_lookup(attempt);
     if (!address_from_socket(&peer->addr, &address, &port) || !may_dial(attempt, address, port, NULL))
         return CURL_SOCKET_BAD;
     return socket(peer->family, peer->socktype, peer->protocol);
@@ -73,15 +74,18 @@ static int on_connected(void *context, char *peer_ip, char *local_ip, int peer_p
     return CURL_PREREQFUNC_OK;
 }
 
+static size_t stop(Attempt *attempt, Stop reason)
+{
+    attempt->stopped = reason;
+    return CURL_WRITEFUNC_ERROR;
+}
+
 static size_t keep(Attempt *attempt, Buf *kept, Str more, size_t max_bytes)
 {
-    if (more.len <= max_bytes - kept->len)
-        buf_add(kept, more);
-    else
-        kept->failed = true;
-    if (kept->failed)
-        attempt->stopped = STOPPED_SIZE;
-    return kept->failed ? CURL_WRITEFUNC_ERROR : more.len;
+    if (more.len > max_bytes - kept->len)
+        return stop(attempt, STOPPED_SIZE);
+    buf_add(kept, more);
+    return kept->failed ? stop(attempt, STOPPED_BUFFERS) : more.len;
 }
 
 /*
@@ -111,13 +115,15 @@ static bool has_tame_codings(Attempt *attempt, Str line)
 static size_t on_header(char *bytes, size_t size, size_t count, void *context)
 {
     Attempt *attempt = context;
-    if (!has_tame_codings(attempt, (Str){bytes, size * count})) {
-        attempt->stopped = STOPPED_CODING;
-        return CURL_WRITEFUNC_ERROR;
-    }
-    bool too_many = ++attempt->header_count > RESPONSE_HEADERS_MAX;
-    return keep(attempt, &attempt->raw_headers, (Str){bytes, size * count},
-                too_many ? attempt->raw_headers.len : RESPONSE_HEADERS_MAX_BYTES);
+    Str line = {bytes, size * count};
+    if (!has_tame_codings(attempt, line))
+        return stop(attempt, STOPPED_CODING);
+    if (++attempt->header_count > RESPONSE_HEADERS_MAX)
+        return stop(attempt, STOPPED_SIZE);
+    /* Only an empty line ends the head, and it is the final response's unless the status is 1xx. */
+    curl_easy_getinfo(attempt->transfer.easy, CURLINFO_RESPONSE_CODE, &attempt->status);
+    attempt->has_whole_head |= attempt->status >= 200 && (str_is(line, "\r\n") || str_is(line, "\n"));
+    return keep(attempt, &attempt->raw_headers, line, RESPONSE_HEADERS_MAX_BYTES);
 }
 
 /* These bytes are already decompressed, which libcurl's own size limit does not count. */
@@ -189,6 +195,14 @@ bool attempt_begin(Attempt *attempt, Error *err)
     return (set_safeguards(easy, attempt) && set_tls(easy, outlet->egress->ca_bundle) &&
             set_request(easy, attempt) && egress_begin(&attempt->transfer)) ||
            error_set(err, ERR_INTERNAL, "http transport error: libcurl refused an option");
+}
+
+/* libcurl reports success when a host hangs up amid its headers, or after a mere 100 Continue. */
+CURLcode attempt_settle(Attempt *attempt, CURLcode result)
+{
+    if (result == CURLE_COULDNT_RESOLVE_HOST)
+        release_lookup(attempt);
+    return result == CURLE_OK && !attempt->has_whole_head ? CURLE_PARTIAL_FILE : result;
 }
 
 void attempt_end(Attempt *attempt)

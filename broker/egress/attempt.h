@@ -3,6 +3,18 @@
 
 #include "broker/egress/egress.h"
 
+/* Why we stopped a transfer ourselves, if we did. */
+typedef enum {
+    NOT_STOPPED,
+    STOPPED_ADDRESS,
+    STOPPED_LISTENER,
+    STOPPED_RESEND,
+    STOPPED_SIZE,
+    STOPPED_BUFFERS,
+    STOPPED_CODING,
+    STOPPED_LOOKUPS,
+} Stop;
+
 typedef struct {
     Transfer transfer; /* First, so that a pointer to it is a pointer to this. */
 
@@ -22,18 +34,10 @@ typedef struct {
     bool sent;
     size_t header_count, codings;
     bool in_codings;       /* The last header names codings. */
+    bool has_whole_head;   /* The final response's headers have ended. */
     Buf raw_headers, body; /* Of the response. */
-
-    /* Why we stopped it ourselves, if we did. */
-    enum {
-        NOT_STOPPED,
-        STOPPED_ADDRESS,
-        STOPPED_LISTENER,
-        STOPPED_RESEND,
-        STOPPED_SIZE,
-        STOPPED_CODING,
-        STOPPED_LOOKUPS
-    } stopped;
+    long status;
+    Stop stopped;
 } Attempt;
 
 static inline bool http_verb_is_safe(HttpVerb verb)
@@ -45,5 +49,5 @@ static inline bool http_verb_is_safe(HttpVerb verb)
 MUST_USE bool attempt_begin(Attempt *attempt, Error *err);
 void attempt_end(Attempt *attempt);
 
-/* For a lookup that is known to have ended. One that is abandoned keeps its slot, as its thread lives on. */
-void attempt_release_lookup(Attempt *attempt);
+/* For `done` to call first. Gives `result`, unless libcurl has taken a broken response for a whole one. */
+CURLcode attempt_settle(Attempt *attempt, CURLcode result);

@@ -92,6 +92,10 @@ class Handler(http.server.BaseHTTPRequestHandler):
     def path_hangup(self):
         self.close_connection = True
 
+    def path_raw(self):
+        self.wfile.write(self.query["bytes"].encode())
+        self.close_connection = True
+
     def path_bytes(self):
         self.reply(b"x" * int(self.query["count"]), content_type="text/plain")
 

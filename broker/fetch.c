@@ -172,9 +172,8 @@ static void on_response(Fetch *fetch)
 {
     const Attempt *attempt = &fetch->attempt;
     const Origin *origin = &fetch->target.origin;
-    long status = 0;
+    long status = attempt->status;
     char *location = NULL;
-    curl_easy_getinfo(attempt->transfer.easy, CURLINFO_RESPONSE_CODE, &status);
     curl_easy_getinfo(attempt->transfer.easy, CURLINFO_REDIRECT_URL, &location);
     if (secrets_found_in(fetch->secrets, origin, buf_str(&attempt->raw_headers)) ||
         secrets_found_in(fetch->secrets, origin, buf_str(&attempt->body)))
@@ -193,33 +192,41 @@ static bool may_pass(CURLcode result)
            result == CURLE_PARTIAL_FILE;
 }
 
+static void explain_stop(Fetch *fetch)
+{
+    static const struct {
+        const char *denial; /* For the log. If there is one, `text` follows the host's name. */
+        const char *text;
+    } stops[] = {
+        [STOPPED_ADDRESS] =
+            {"address_not_public",
+             "resolves to an address that is not public, and allow_networks does not cover it"},
+        [STOPPED_LISTENER] = {"own_listener", "is this service's own listener"},
+        [STOPPED_RESEND] = {.text = "transport error: the connection closed without an answer; the request "
+                                    "was not sent again"},
+        [STOPPED_SIZE] = {.text = "response too large"},
+        [STOPPED_BUFFERS] = {.text = "response too large: this tenant has too much in flight"},
+        [STOPPED_CODING] = {.text = "response refused: it may be compressed once, with gzip or deflate"},
+    };
+    Stop stop = fetch->attempt.stopped;
+    if (stops[stop].denial)
+        give_up(fetch, denial(fetch, stops[stop].denial), "http host blocked: %s %s",
+                fetch->target.origin.host.text, stops[stop].text);
+    else
+        give_up(fetch, CALL_FAILED, "http %s", stops[stop].text);
+}
+
 /* Only libcurl's fixed sentences are passed on: its detailed ones can quote what a host sent. */
 static void on_attempt_done(Transfer *transfer, CURLcode result)
 {
     Fetch *fetch = (Fetch *)transfer;
-    const char *host = fetch->target.origin.host.text;
-    if (result == CURLE_COULDNT_RESOLVE_HOST)
-        attempt_release_lookup(&fetch->attempt);
+    result = attempt_settle(&fetch->attempt, result);
     if (result == CURLE_OK)
         on_response(fetch);
     else if (fetch->attempt.stopped == STOPPED_LOOKUPS)
         try_after(fetch, LOOKUP_WAIT_MS);
-    else if (fetch->attempt.stopped == STOPPED_ADDRESS)
-        give_up(fetch, denial(fetch, "address_not_public"),
-                "http host blocked: %s resolves to an address that is not public, and allow_networks does "
-                "not cover it",
-                host);
-    else if (fetch->attempt.stopped == STOPPED_LISTENER)
-        give_up(fetch, denial(fetch, "own_listener"), "http host blocked: %s is this service's own listener",
-                host);
-    else if (fetch->attempt.stopped == STOPPED_SIZE)
-        give_up(fetch, CALL_FAILED, "http response too large");
-    else if (fetch->attempt.stopped == STOPPED_CODING)
-        give_up(fetch, CALL_FAILED, "http response refused: it may be compressed once, with gzip or deflate");
-    else if (fetch->attempt.stopped == STOPPED_RESEND)
-        give_up(
-            fetch, CALL_FAILED,
-            "http transport error: the connection closed without an answer; the request was not sent again");
+    else if (fetch->attempt.stopped != NOT_STOPPED)
+        explain_stop(fetch);
     else if (!may_pass(result) || !retry(fetch))
         give_up(fetch, CALL_FAILED, "http transport error: %s", curl_easy_strerror(result));
 }
