@@ -40,7 +40,7 @@ static int open_ledger(void)
 
 CallStatus ledger_serve(Task *task, CallStatus (*serve)(Task *task), int64_t allowed_bytes, int64_t *bytes)
 {
-    const Layout *layout = task->layout;
+    Layout *layout = task->layout;
     AUTO_CLOSE int lock = layout->is_operators ? tree_open_folder(AT_FDCWD, ".") : open_ledger();
     if (lock < 0 || flock(lock, LOCK_EX) < 0)
         return task_fail_from_errno(task, "locking the tenant's folder");

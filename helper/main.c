@@ -15,7 +15,6 @@
 #include <fcntl.h>
 #include <sys/resource.h>
 
-#define ARGUMENTS_MAX_BYTES (64 * MIB)
 #define PROCESS_MAX_BYTES (512 * MIB)
 
 static const SyscallRule helper_rules[] = {
@@ -43,27 +42,6 @@ static Layout read_layout(Str settings)
     if (str_is(key, KEY_SQLITE_DB))
         return (Layout){.database = must(strndup(settings.ptr, settings.len)), .is_operators = true};
     return (Layout){.files = "files", .database = "tenant.db", .is_shared = str_is(key, "shared_folder")};
-}
-
-/* A request for neither adapter asks only for the folder's size. Only those and writes report it. */
-static CallStatus serve(const Layout *layout, const Message *request, Buf *reply, int64_t *folder_bytes)
-{
-    const MessageHead *head = &request->head;
-    Budget budget = budget_of_bytes(ARGUMENTS_MAX_BYTES);
-    CLEANUP(heap_free) Heap heap = {.budget = &budget};
-    Task task = {layout, &heap, (unsigned)head->folder.verb, .deadline_ms = head->folder.deadline_ms,
-                 .reply = reply};
-    if (head->folder.adapter != ADAPTER_SQLITE && head->folder.adapter != ADAPTER_FS)
-        return ledger_serve(&task, NULL, 0, folder_bytes);
-    Value parts;
-    Error err;
-    if (!json_read(&heap, request->body, &parts, &err))
-        return task_fail(&task, CALL_BAD_ARGUMENTS, "the call cannot be read: %s", err.message);
-    task.args = list_at(parts, 0);
-    task.options = list_at(parts, 1);
-    CallStatus (*adapter)(Task *) = head->folder.adapter == ADAPTER_SQLITE ? sql_serve : files_serve;
-    bool writes = catalog_at((AdapterId)head->folder.adapter)->verbs[task.verb].effect == EFFECT_IO_WRITE;
-    return writes ? ledger_serve(&task, adapter, head->folder.allowed_bytes, folder_bytes) : adapter(&task);
 }
 
 static void confine(unsigned layers)
@@ -95,7 +73,8 @@ int main(int argc, char **argv)
          buf_free(&storage)) {
         AUTO_BUF Buf reply = {0};
         Message result = {.type = MSG_FOLDER_RESULT, .head.status.folder_bytes = ABSENT};
-        result.head.status.status = serve(&layout, &request, &reply, &result.head.status.folder_bytes);
+        result.head.status.status =
+            serve_request(&layout, &request, &reply, &result.head.status.folder_bytes);
         result.body = buf_str(&reply);
         if (!wire_send(CONTROL_FD, &result))
             break;

@@ -160,9 +160,10 @@ CallStatus sql_serve(Task *task)
     if (task->verb == SQL_EXECUTE && !task_permits(task, "allow_write"))
         return task_fail(task, CALL_DENIED, "sqlite write blocked: allow_write is false");
     Guard guard = {.task = task};
-    sqlite3 *database = NULL;
     errno = 0;
-    if (sql_connect(task->layout, &database) != SQLITE_OK)
+    int result = sql_connect(task->layout);
+    sqlite3 *database = task->layout->connection;
+    if (result != SQLITE_OK)
         return database ? fail_from_sqlite(&guard, database)
                         : task_fail_from_errno(task, "opening the database");
     sqlite3_busy_timeout(database, (int)min_i64(max_i64(task->deadline_ms - now_ms(), 1), INT32_MAX));

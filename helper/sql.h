@@ -13,8 +13,8 @@ static inline void sql_finalize(sqlite3_stmt **prepared)
 
 /* sql_connection.c. These return SQLite's code. */
 
-/* Sets `*database` to the one connection, which it opens if need be. SQLITE_CANTOPEN leaves errno set. */
-int sql_connect(const Layout *layout, sqlite3 **database);
+/* Opens `layout->connection` if need be. If that stays NULL, errno says why. */
+int sql_connect(Layout *layout);
 
 /* Begins the statement's transaction, on the current schema. A write is held to the task's room. */
 int sql_begin(const Task *task, sqlite3 *database);

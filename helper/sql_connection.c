@@ -8,14 +8,10 @@
 #include <errno.h>
 
 #define HEAP_MAX_BYTES (128 * MIB)
-#define LOG_MAX_BYTES                                                                                        \
-    (8 * MIB) /* Twice the size at which SQLite reuses it, when no reader is in the way.                     \
-               */
+/* Twice the size at which SQLite reuses it, when no reader is in the way. */
+#define LOG_MAX_BYTES (8 * MIB)
 
-static sqlite3 *connection;
-static bool is_ready;
-
-static int ask_number(const char *sql, int64_t *number)
+static int ask_number(sqlite3 *connection, const char *sql, int64_t *number)
 {
     AUTO_STATEMENT sqlite3_stmt *prepared = NULL;
     int result = sqlite3_prepare_v2(connection, sql, -1, &prepared, NULL);
@@ -62,7 +58,7 @@ static int note_if_added(void *functions, int count, char **row, char **names)
  * Extensions' functions trade in pointers: fts3_tokenizer takes one from a bound parameter whatever the
  * configuration says, and others point to the modules that are dropped here.
  */
-static int drop_extensions(void)
+static int drop_extensions(sqlite3 *connection)
 {
     AUTO_BUF Buf added = {0};
     int result = sqlite3_exec(connection, "PRAGMA function_list", note_if_added, &added, NULL);
@@ -75,13 +71,14 @@ static int drop_extensions(void)
                   : sqlite3_drop_modules(connection, (const char *[]){"json_each", "json_tree", NULL});
 }
 
-static void restrict_connection(void)
+static void restrict_connection(sqlite3 *connection)
 {
     sqlite3_hard_heap_limit64(HEAP_MAX_BYTES);
     sqlite3_limit(connection, SQLITE_LIMIT_ATTACHED, 0);
     sqlite3_limit(connection, SQLITE_LIMIT_LENGTH, CALL_MAX_BYTES);
     if (sqlite3_db_config(connection, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL) ||
-        sqlite3_db_config(connection, SQLITE_DBCONFIG_ENABLE_LOAD_EXTENSION, 0, NULL) || drop_extensions())
+        sqlite3_db_config(connection, SQLITE_DBCONFIG_ENABLE_LOAD_EXTENSION, 0, NULL) ||
+        drop_extensions(connection))
         fatal("cannot restrict SQLite: %s", sqlite3_errmsg(connection));
 }
 
@@ -91,9 +88,10 @@ static void restrict_connection(void)
  */
 static int set_up(const Layout *layout)
 {
+    sqlite3 *connection = layout->connection;
     int64_t pages = 0;
     int result = sqlite_set_up(connection, "PRAGMA synchronous = EXTRA; PRAGMA temp_store = MEMORY");
-    if (result || layout->is_operators || (result = ask_number("PRAGMA page_count", &pages)))
+    if (result || layout->is_operators || (result = ask_number(connection, "PRAGMA page_count", &pages)))
         return result;
     if (pages == 0 && (result = sqlite_set_up(connection, "PRAGMA auto_vacuum = FULL")))
         return result;
@@ -101,23 +99,28 @@ static int set_up(const Layout *layout)
                          layout->is_shared ? "PRAGMA journal_mode = DELETE" : "PRAGMA journal_mode = WAL");
 }
 
-int sql_connect(const Layout *layout, sqlite3 **database)
+/* NULL, with errno set, on failure. */
+static sqlite3 *open_restricted(const char *name)
 {
-    if (!connection) {
-        if (!has_only_plain_files(layout->database))
-            return SQLITE_CANTOPEN;
-        if (sqlite_open_relative(layout->database, &connection) != SQLITE_OK) {
-            int cause = sqlite3_system_errno(connection);
-            sqlite3_close(connection);
-            connection = NULL;
-            errno = cause;
-            return SQLITE_CANTOPEN;
-        }
-        restrict_connection();
+    sqlite3 *connection = NULL;
+    if (!has_only_plain_files(name))
+        return NULL;
+    if (sqlite_open_relative(name, &connection) != SQLITE_OK) {
+        int cause = sqlite3_system_errno(connection);
+        sqlite3_close(connection);
+        errno = cause;
+        return NULL;
     }
-    *database = connection;
-    int result = is_ready ? SQLITE_OK : set_up(layout);
-    is_ready = result == SQLITE_OK;
+    restrict_connection(connection);
+    return connection;
+}
+
+int sql_connect(Layout *layout)
+{
+    if (!layout->connection && !(layout->connection = open_restricted(layout->database)))
+        return SQLITE_CANTOPEN;
+    int result = layout->is_set_up ? SQLITE_OK : set_up(layout);
+    layout->is_set_up = result == SQLITE_OK;
     return result;
 }
 
@@ -127,21 +130,20 @@ static int64_t size_of(const char *path)
     return lstat(path, &file) == 0 ? file.st_size : 0;
 }
 
-static int count_pages(int64_t *pages, int64_t *page_bytes)
+static int count_pages(sqlite3 *connection, int64_t *pages, int64_t *page_bytes)
 {
-    int result = ask_number("PRAGMA page_count", pages);
-    return result ? result : ask_number("PRAGMA page_size", page_bytes);
+    int result = ask_number(connection, "PRAGMA page_count", pages);
+    return result ? result : ask_number(connection, "PRAGMA page_size", page_bytes);
 }
 
 /* The file alone may lag behind its write-ahead log, so SQLite is asked if it can be. */
-int64_t sql_bytes(const Layout *layout)
+int64_t sql_bytes(Layout *layout)
 {
     int64_t pages = 0;
     int64_t page_bytes = 0;
-    sqlite3 *database = NULL;
     int64_t file_bytes = size_of(layout->database);
-    bool is_known = file_bytes && sql_connect(layout, &database) == SQLITE_OK &&
-                    count_pages(&pages, &page_bytes) == SQLITE_OK;
+    bool is_known = file_bytes && sql_connect(layout) == SQLITE_OK &&
+                    count_pages(layout->connection, &pages, &page_bytes) == SQLITE_OK;
     return is_known ? pages * page_bytes : file_bytes;
 }
 
@@ -163,9 +165,9 @@ int sql_begin(const Task *task, sqlite3 *database)
     if (result ||
         (result = sqlite3_exec(database, "BEGIN IMMEDIATE; SELECT 1 FROM sqlite_master LIMIT 0", NULL, NULL,
                                NULL)) ||
-        (result = count_pages(&pages, &page_bytes)))
+        (result = count_pages(database, &pages, &page_bytes)))
         return result;
     pages = min_i64(pages + max_i64(task->room_bytes, 0) / page_bytes, INT32_MAX / 2);
     AUTO_FREE char *limit = text_format("PRAGMA max_page_count = %lld", (long long)max_i64(pages, 1));
-    return ask_number(limit, &pages);
+    return ask_number(database, limit, &pages);
 }
