@@ -240,8 +240,11 @@ static CallStatus list_folder(Task *task, const Path *path)
     if (!listing)
         return errno == ENOENT ? task_answer(task, "[]") : fail_from_errno(task, "fs list");
     Value names = value_list(task->heap, 1);
-    for (const struct dirent *entry; task_has_room_to_reply(task) && (entry = tree_next(listing));)
+    const struct dirent *entry = NULL;
+    while ((entry = tree_next(listing)) && task_has_room_to_reply(task))
         names = list_append(task->heap, names, value_string(task->heap, str_from(entry->d_name)));
+    if (!entry && errno)
+        return fail_from_errno(task, "fs list");
     if (list_len(names))
         sort_stable(names.items->values, names.len, sizeof(Value), compare_names, task->heap->budget);
     Error err;

@@ -4,9 +4,11 @@
  */
 #include "helper/sql.h"
 
+#include "lib/sqlite_open.h"
+
 #include <errno.h>
 
-enum { STEPS_BETWEEN_CLOCK_READS = 1000, LOCK_WAIT_MS = 10000 };
+enum { STEPS_BETWEEN_CLOCK_READS = 1000, EXPLAINS_BYTECODE = 1 };
 
 static int is_past_deadline(void *task)
 {
@@ -111,7 +113,9 @@ static CallStatus execute(const Guard *guard, sqlite3_stmt *prepared)
         result = sqlite3_step(prepared);
     if (result != SQLITE_DONE)
         return fail_from_sqlite(guard, database);
-    bool counts = !guard->changes_schema && !sqlite3_stmt_readonly(prepared);
+    /* After any other kind of statement, sqlite3_changes still has an earlier one's count. */
+    bool counts = guard->changes_rows && !guard->changes_schema && !sqlite3_stmt_readonly(prepared) &&
+                  !sqlite3_stmt_isexplain(prepared);
     buf_printf(guard->task->reply, "{\"rows_affected\":%d,\"lastrowid\":%lld}",
                counts ? sqlite3_changes(database) : -1, sqlite3_last_insert_rowid(database));
     return CALL_OK;
@@ -129,6 +133,8 @@ static CallStatus run(Guard *guard, sqlite3 *database, Str sql)
         sqlite3_prepare_v2(database, rest, (int)(sql.ptr + sql.len - rest), &second, NULL) != SQLITE_OK ||
         second)
         return task_fail(task, CALL_BAD_ARGUMENTS, "sqlite takes the text of one statement at a time");
+    if (sqlite3_stmt_isexplain(prepared) == EXPLAINS_BYTECODE) /* It would show the helper's addresses. */
+        return task_fail(task, CALL_DENIED, "sqlite statement refused: use EXPLAIN QUERY PLAN, not EXPLAIN");
     if (!sql_reads_listed_tables(guard, prepared))
         return fail_from_sqlite(guard, database);
     if (!bind_all(prepared, list_at(task->args, 1)))

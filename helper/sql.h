@@ -26,7 +26,7 @@ int sql_trim_log(sqlite3 *database);
 
 typedef struct {
     const Task *task;
-    bool changes_schema, creates_table;
+    bool changes_rows, changes_schema, creates_table, alters_table; /* As far as the authorizer has heard. */
     Error refusal; /* Its code is set once anything is refused. */
 } Guard;
 

@@ -27,7 +27,7 @@ static bool describes_schema(const char *pragma)
     static const char *const names[] = {"table_info", "table_xinfo", "index_list", "index_info",
                                         "foreign_key_list"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (strcasecmp(pragma, names[i]) == 0)
+        if (str_is_nocase(str_from(pragma), names[i]))
             return true;
     return false;
 }
@@ -45,7 +45,7 @@ static bool is_listed(Guard *guard, const char *table)
 
 static bool is_sqlites_own(const char *table)
 {
-    return strncasecmp(table, "sqlite_", strlen("sqlite_")) == 0;
+    return table && strncasecmp(table, "sqlite_", strlen("sqlite_")) == 0;
 }
 
 /* SQLite names its own tables when it changes the schema, and itself refuses writes to sqlite_master. */
@@ -57,7 +57,9 @@ static bool may_name(Guard *guard, const char *table)
 
 static bool permits(Guard *guard, int action, const char *first, const char *second, const char *schema)
 {
-    if (action == SQLITE_PRAGMA && describes_schema(first))
+    /* SQLite itself runs quick_check, to hold a table's rows to a new column's constraints. */
+    if (action == SQLITE_PRAGMA &&
+        (describes_schema(first) || (guard->alters_table && str_is(str_from(first), "quick_check"))))
         return !second || is_listed(guard, second);
     const struct Action *row = allowed_actions;
     while (row < allowed_actions + COUNT_OF(allowed_actions) && row->action != action)
@@ -72,6 +74,8 @@ static bool permits(Guard *guard, int action, const char *first, const char *sec
         return error_set(&guard->refusal, ERR_ADAPTER,
                          "sqlite triggers cannot be created under allow_tables");
     guard->changes_schema |= row->changes_schema;
+    guard->changes_rows |= row->table_argument && !row->changes_schema;
+    guard->alters_table |= action == SQLITE_ALTER_TABLE;
     guard->creates_table |= action == SQLITE_CREATE_TABLE && !is_sqlites_own(first);
     bool reads_sqlites_own = action == SQLITE_READ && is_sqlites_own(first);
     const char *table =
@@ -86,18 +90,39 @@ int sql_authorize(void *context, int action, const char *first, const char *seco
     return permits(context, action, first, second, schema) ? SQLITE_OK : SQLITE_DENY;
 }
 
-/* `lookup` gives the table that a root page belongs to. */
-static bool may_open(Guard *guard, sqlite3_stmt *lookup, int64_t page)
+/* The table that a root page belongs to, or "". It lasts until `lookup` is next used. */
+static const char *table_at(sqlite3_stmt *lookup, int64_t page)
 {
+    if (page == SCHEMA_PAGE)
+        return "sqlite_master";
     sqlite3_reset(lookup);
     sqlite3_bind_int64(lookup, 1, page);
-    const char *table = page == SCHEMA_PAGE                  ? "sqlite_master"
-                        : sqlite3_step(lookup) == SQLITE_ROW ? (const char *)sqlite3_column_text(lookup, 0)
-                                                             : NULL;
-    bool is_bookkeeping =
-        table && is_sqlites_own(table) &&
-        (guard->changes_schema ? !guard->creates_table : strcmp(table, "sqlite_sequence") == 0);
-    return is_bookkeeping || is_listed(guard, table ? table : "");
+    return str_from(sqlite3_step(lookup) == SQLITE_ROW ? (const char *)sqlite3_column_text(lookup, 0) : NULL)
+        .ptr;
+}
+
+/* AUTOINCREMENT reads sqlite_sequence and writes it back, so only a read beyond the writes is the tenant's.
+ */
+static bool opens_listed_tables(Guard *guard, sqlite3_stmt *program, sqlite3_stmt *lookup)
+{
+    enum { OPCODE = 1, ROOT_PAGE = 3, SCHEMA = 4 }; /* Columns of EXPLAIN. */
+    int sequence_reads = 0;
+    int result = SQLITE_ROW;
+    while ((result = sqlite3_step(program)) == SQLITE_ROW) {
+        Str opcode = str_from((const char *)sqlite3_column_text(program, OPCODE));
+        bool reads = str_is(opcode, "OpenRead") || str_is(opcode, "ReopenIdx");
+        if (!(reads || str_is(opcode, "OpenWrite")) || sqlite3_column_int(program, SCHEMA) != 0)
+            continue;
+        const char *table = table_at(lookup, sqlite3_column_int64(program, ROOT_PAGE));
+        bool is_bookkeeping = is_sqlites_own(table) && guard->changes_schema && !guard->creates_table;
+        if (!guard->changes_schema && strcmp(table, "sqlite_sequence") == 0)
+            sequence_reads += reads ? 1 : -1;
+        else if (reads && !is_bookkeeping && !is_listed(guard, table))
+            return false;
+    }
+    if (result != SQLITE_DONE)
+        return error_set(&guard->refusal, ERR_ADAPTER, "sqlite error: %s", sqlite3_errstr(result));
+    return sequence_reads <= 0 || is_listed(guard, "sqlite_sequence");
 }
 
 /*
@@ -106,7 +131,6 @@ static bool may_open(Guard *guard, sqlite3_stmt *lookup, int64_t page)
  */
 bool sql_reads_listed_tables(Guard *guard, sqlite3_stmt *prepared)
 {
-    enum { OPCODE = 1, ROOT_PAGE = 3, SCHEMA = 4 }; /* Columns of EXPLAIN. */
     if (!has_list(guard))
         return true;
     sqlite3 *database = sqlite3_db_handle(prepared);
@@ -118,14 +142,5 @@ bool sql_reads_listed_tables(Guard *guard, sqlite3_stmt *prepared)
                            NULL))
         return error_set(&guard->refusal, ERR_ADAPTER,
                          "sqlite cannot check this statement against allow_tables");
-    int result = SQLITE_ROW;
-    while ((result = sqlite3_step(program)) == SQLITE_ROW) {
-        Str opcode = str_from((const char *)sqlite3_column_text(program, OPCODE));
-        bool opens = str_is(opcode, "OpenRead") || str_is(opcode, "ReopenIdx");
-        if (opens && sqlite3_column_int(program, SCHEMA) == 0 &&
-            !may_open(guard, lookup, sqlite3_column_int64(program, ROOT_PAGE)))
-            return false;
-    }
-    return result == SQLITE_DONE ||
-           error_set(&guard->refusal, ERR_ADAPTER, "sqlite error: %s", sqlite3_errstr(result));
+    return opens_listed_tables(guard, program, lookup);
 }

@@ -26,6 +26,7 @@ void tree_close_listing(DIR **listing)
 
 const struct dirent *tree_next(DIR *listing)
 {
+    errno = 0;
     const struct dirent *entry = readdir(listing);
     while (entry && (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0 ||
                      strcmp(entry->d_name, INCOMING) == 0))

@@ -15,7 +15,7 @@ int tree_open_folder(int parent, const char *name);
 DIR *tree_open_listing(int parent, const char *name);
 void tree_close_listing(DIR **listing);
 
-/* The next name that is a tenant's, or NULL. */
+/* The next name that is a tenant's. At the end it is NULL with errno zero; on failure, with errno set. */
 const struct dirent *tree_next(DIR *listing);
 
 /* Whether it is a regular file with one name. If not, errno is ELOOP, EISDIR, ENXIO or EMLINK. */

@@ -6,8 +6,6 @@
 #include <limits.h>
 #include <stdio.h>
 
-enum { BUSY_WAIT_MS = 10000 };
-
 /* Our uid may have no right to walk the path to our working folder, so SQLite must not make the name
  * absolute. */
 static int keep_relative(sqlite3_vfs *vfs, const char *name, int size, char *out)
@@ -29,14 +27,14 @@ int sqlite_open_relative(const char *name, sqlite3 **handle)
     snprintf(path, sizeof path, "./%s", name);
     int result = sqlite3_open_v2(path, handle,
                                  SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, vfs.zName);
-    return result == SQLITE_OK ? sqlite3_busy_timeout(*handle, BUSY_WAIT_MS) : result;
+    return result == SQLITE_OK ? sqlite3_busy_timeout(*handle, LOCK_WAIT_MS) : result;
 }
 
 /* Two processes that start together race to set the journal mode, and SQLite does not wait for that lock. */
 int sqlite_set_up(sqlite3 *handle, const char *pragmas)
 {
     int result = SQLITE_BUSY;
-    for (int waited_ms = 0; waited_ms < BUSY_WAIT_MS; waited_ms += sqlite3_sleep(5))
+    for (int waited_ms = 0; waited_ms < LOCK_WAIT_MS; waited_ms += sqlite3_sleep(5))
         if ((result = sqlite3_exec(handle, pragmas, NULL, NULL, NULL)) != SQLITE_BUSY)
             break;
     return result;

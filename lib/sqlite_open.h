@@ -3,8 +3,9 @@
 
 #include <sqlite3.h>
 
-/* Opens or makes `name` in the working folder. Returns SQLite's code; `*handle` is to be closed either way.
- */
+enum { LOCK_WAIT_MS = 10000 }; /* How long a new connection waits for another process's lock. */
+
+/* Opens or makes `name` in the working folder. Returns SQLite's code; close `*handle` either way. */
 int sqlite_open_relative(const char *name, sqlite3 **handle);
 
 /* Runs statements that are safe to repeat, waiting for other processes' locks. Returns SQLite's code. */

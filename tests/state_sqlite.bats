@@ -24,9 +24,17 @@ sqlite.QUERY ["SELECT * FROM t WHERE 0"] => []
 sqlite.QUERY ["SELECT sum(value) AS s, date(0, 'unixepoch', 'localtime') AS d, typeof(random()) AS r FROM json_each('[1,2]')"] => [{"s": 3, "d": "1970-01-01", "r": "integer"}]
 sqlite.EXECUTE ["INSERT OR FAIL INTO t (v) VALUES ('new'), (1.0)"] !! UNIQUE constraint failed
 sqlite.EXECUTE ["UPDATE t SET w = 1"] => {"rows_affected": 5, "lastrowid": 0}
+sqlite.EXECUTE ["DROP TABLE IF EXISTS absent"] => {"rows_affected": -1, "lastrowid": 0}
+sqlite.EXECUTE ["EXPLAIN QUERY PLAN DELETE FROM t"] => {"rows_affected": -1, "lastrowid": 0}
+sqlite.EXECUTE ["DELETE FROM t WHERE 0"] => {"rows_affected": 0, "lastrowid": 0}
+sqlite.EXECUTE ["ALTER TABLE t ADD COLUMN n DEFAULT 0 CHECK (n > 0)"] !! CHECK constraint failed
+sqlite.EXECUTE ["ALTER TABLE t ADD COLUMN n DEFAULT 1 CHECK (n > 0)"] => {"rows_affected": -1, "lastrowid": 0}
+sqlite.EXECUTE ["ALTER TABLE t DROP COLUMN n"] => {"...": 0}
 sqlite.EXECUTE ["ALTER TABLE t DROP COLUMN w"] => {"...": 0}
 sqlite.EXECUTE ["ALTER TABLE t RENAME TO u"] => {"...": 0}
 sqlite.EXECUTE ["CREATE INDEX i ON u (v, id)"] => {"...": 0}
+sqlite.EXECUTE ["CREATE INDEX IF NOT EXISTS i ON u (v, id)"] => {"rows_affected": -1, "lastrowid": 0}
+sqlite.QUERY ["EXPLAIN QUERY PLAN SELECT * FROM u"] => [{"detail": "*", "...": 0}]
 sqlite.EXECUTE ["ANALYZE"] => {"...": 0}
 sqlite.QUERY ["SELECT name FROM pragma_table_info('u')"] => [{"name": "id"}, {"name": "v"}]
 sqlite.EXECUTE ["DROP TABLE u"] => {"rows_affected": -1, "...": 0}
@@ -62,6 +70,8 @@ sqlite.EXECUTE ["PRAGMA writable_schema = ON"] !! statement refused
 sqlite.QUERY ["PRAGMA journal_mode = OFF"] !! statement refused
 sqlite.QUERY ["SELECT 1; PRAGMA temp_store_directory = '.'"] !! one statement
 sqlite.QUERY ["SELECT * FROM pragma_database_list"] !! statement refused
+sqlite.EXECUTE ["CREATE TABLE s AS SELECT * FROM pragma_quick_check"] !! statement refused
+sqlite.QUERY ["EXPLAIN SELECT * FROM json_each('[1]')"] !! statement refused
 sqlite.QUERY ["SELECT * FROM dbstat"] !! no such table
 sqlite.QUERY ["SELECT * FROM sqlite_stmt"] !! no such table
 sqlite.EXECUTE ["UPDATE sqlite_master SET sql = ''"] !! may not be modified
@@ -108,8 +118,13 @@ sqlite.EXECUTE ["CREATE TABLE made AS SELECT * FROM shut"] !! allowlist: shut
 sqlite.EXECUTE ["CREATE TABLE made (id INTEGER PRIMARY KEY AUTOINCREMENT, x UNIQUE)"] => {"...": 0}
 sqlite.EXECUTE ["INSERT INTO made (x) VALUES (1)"] => {"...": 0}
 sqlite.EXECUTE ["CREATE INDEX i ON made (x, id)"] => {"...": 0}
-sqlite.EXECUTE ["ALTER TABLE made ADD COLUMN y"] => {"...": 0}
+sqlite.EXECUTE ["ALTER TABLE made ADD COLUMN y CHECK (y > 0)"] => {"...": 0}
+sqlite.QUERY ["SELECT 1 FROM (SELECT 'made' AS name) NATURAL JOIN sqlite_sequence"] !! allowlist: sqlite_sequence
+sqlite.EXECUTE ["INSERT INTO made (x) SELECT 2 FROM (SELECT 1 AS seq) NATURAL JOIN sqlite_sequence"] !! allowlist: sqlite_sequence
 sqlite.QUERY ["SELECT * FROM sqlite_sequence"] !! allowlist: sqlite_sequence
+sqlite.EXECUTE ["DROP TABLE made"] => {"...": 0}
+sqlite.EXECUTE ["CREATE TABLE made (name, seq)"] => {"...": 0}
+sqlite.EXECUTE ["INSERT INTO made SELECT * FROM sqlite_sequence"] !! allowlist: sqlite_sequence
 sqlite.EXECUTE ["DROP TABLE made"] => {"...": 0}
 sqlite.QUERY ["SELECT * FROM \"shut\""] !! allowlist: shut
 sqlite.QUERY ["SELECT * FROM main.[SHUT] AS open"] !! allowlist: shut
