@@ -82,7 +82,9 @@ within() {
     expect '[.ok, .warnings]' '[true, null]'
 }
 
-@test "a string over several lines is the same with CRLF" {
+@test "a string over several lines is the same with CRLF, and a CR alone ends a comment" {
+    lisp $'1 ; one\r2'
+    expect_result 2
     lisp $'["a\r\nb" "c\\r\\n" (some? (re-find #"a\r\nb" "a\\nb"))]'
     expect_result '["a\nb", "c\r\n", true]'
 }
@@ -147,13 +149,27 @@ within() {
     expect_result 199999
 }
 
+@test "a builtin collects its own garbage, and lists no more of a string than it needs" {
+    local big='(bit-shift-left 1 100000)'
+    within 2500000 "(def m (zipmap (range 3000) (range)))
+        (def s (format \"%100000s\" 1))
+        (conj (map count [(apply assoc {} (range 6000)) (apply conj #{} (range 3000)) (conj {:a 1} m) (apply dissoc m (keys m))
+                          (take 2 s) (let [[a] s] a)])
+              (= (apply + (repeat 300 $big)) (sum (repeat 300 $big))))"
+    expect_result '[3000, 3000, 3001, 0, 2, 1, true]'
+    expect '.beam_metrics.reductions < 3000000'
+    within 4000000 '(re-find #"^(?:a|b)*$" (join (repeat 3000 "a"))) (count (range 190000))'
+    expect_result 190000
+}
+
 @test "building and walking collections takes steps in proportion" {
     for program in '(count (reduce (fn [[v w m s] i] [(conj v i) (cons i w) (assoc m i i) (str s i)]) [[] [] {} ""] (range N)))' \
         '(loop [s (set (range N))] (when (seq s) (recur (disj s (dec (count s))))))' \
-        '(let [s (join (repeat N "é"))] (doseq [i (range (count s) 0 -1)] (nth s i)))'; do
+        '(let [s (join (repeat N "é"))] (doseq [i (range (count s) 0 -1)] (nth s i)))' \
+        '(let [s (join (repeat N "é")) t (str s 1)] (dotimes [i N] [(count (nth s i)) (nth t i) (.substring s i (inc i))]))'; do
         local steps=()
         for n in 500 5000; do
-            lisp "${program/N/$n}"
+            lisp "${program//N/$n}"
             expect .ok
             steps+=("$(jq .beam_metrics.reductions <<<"$BODY")")
         done

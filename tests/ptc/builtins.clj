@@ -66,3 +66,11 @@
 (update {"user_id" 1} :user-id + 2) ;!! type_error the string "user_id"
 (do (update {"a" 1} :a (fnil inc 0)) (inc nil)) ;!! type_error give a default
 (json/generate-string (merge {"a" 1} {:a 2})) ;!! type_error write "a", not :a
+[(nth (range) -2) (take 2 "é👍🏽x") (let [[a b c] "é👍🏽"] [a b c])] ;=> [nil ["é" "👍🏽"] ["é" "👍🏽" nil]]
+
+;; An empty match hides no other inside its character, and does not cut one up.
+(let [s (str "e" (char 769) "x")] [(replace s #"\p{M}*" "") (re-seq #"\n*" "\r\n") (map count (split s #""))]) ;=> ["ex" ["" "\n" ""] [1 1]]
+(replace "abcdefghij" #"(a)(b)(c)(d)(e)(f)(g)(h)(i)(j)" "$10 $11 $00 \\$1 $x$") ;=> "j a1 abcdefghij0 $1 $x$"
+[(re-seq #"(?=a(?1))(?(DEFINE)(\K))" "ab") (replace "aab" #"(?<=(?1)a)b(?(DEFINE)(\K))" "x")] ;=> [[["" nil]] "ax"]
+#"\C" ;!! parse_error disabled
+(re-find #"(*LIMIT_MATCH=999)(a+)+$" "aaaaaaaaaaaaaaaaaaaaab") ;!! runtime_error a repeat inside a repeat

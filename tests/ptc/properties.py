@@ -86,6 +86,10 @@ def graphemes(client):
     lisp = "(for [i data/places :let [s data/s c (nth s i)]] [c (subs s i (+ i 3)) (index-of s c i) (count s)])"
     wanted = [[characters[i], "".join(characters[i : i + 3]), i, len(characters)] for i in places]
     agree(client, lisp, wanted, context={"s": "".join(characters), "places": places})
+    lisp = "(for [i data/places :let [s data/s at (.length (subs s 0 i))]] [at (.indexOf s (nth s i) at) (.substring s 0 at)])"
+    starts = ["".join(characters[:i]) for i in places]
+    wanted = [[units := len(start.encode("utf-16-le")) // 2, units, start] for start in starts]
+    agree(client, lisp, wanted, context={"s": "".join(characters), "places": places})
 
 
 def sorting(client):

@@ -25,7 +25,6 @@ void lisp_init(Lisp *lisp, Budget *budget, const LispHooks *hooks)
         .budget = budget,
         .heap.budget = budget,
         .arena.budget = budget,
-        .bookmark.passed.budget = budget,
         .hooks = hooks,
         .roots = {.context = map,
                   .tools = map,

@@ -7,7 +7,8 @@
  * Work. Each loop reports steps with lisp_work or lisp_scan; each recursion over data calls lisp_descend.
  *
  * Garbage. It is collected only in lisp_tidy, and so in whatever calls a function or runs a node. A value
- * survives that if a builtin's arguments, a slot from lisp_hold or one of the `roots` reaches it.
+ * survives that if a builtin's arguments, a slot from lisp_hold or one of the `roots` reaches it. A loop that
+ * replaces a value on each turn calls lisp_tidy too.
  */
 #pragma once
 
@@ -23,6 +24,7 @@ enum {
     NESTING_MAX = 1000, /* Of source, also once threading forms are written out. */
     HISTORY_COUNT = 3,
     REGEXES_KEPT = 32,
+    BOOKMARKS_KEPT = 4,
 };
 
 /* What the evaluator needs from whoever runs it. The first two do not return. */
@@ -45,13 +47,14 @@ typedef struct {
 } Roots;
 
 typedef struct {
-    size_t index, offset; /* Characters, and bytes. */
+    size_t index, offset; /* Characters or UTF-16 units, and bytes. */
 } Waypoint;
 
-/* What is known of the last string that was indexed, so that a loop over its indexes is linear. */
+/* What is known of a long string that was indexed, so that a loop over its indexes is linear. */
 typedef struct {
     const Bytes *bytes; /* NULL after a collection, which may free it. */
     size_t len;
+    bool in_units;
     Waypoint last; /* Where the last search stopped. */
     Buf passed;    /* An array of Waypoint, in order, a few dozen characters apart. */
 } Bookmark;
@@ -70,8 +73,8 @@ struct Lisp {
     FaultKind parallel; /* Inside pmap or pcalls, the kind that failures take; else FAULT_NONE. */
     uint32_t functions_made;
     size_t printed_bytes;
-    Term comparator; /* Of the innermost sort, which holds it. */
-    Bookmark bookmark;
+    Term comparator;                    /* Of the innermost sort, which holds it. */
+    Bookmark bookmarks[BOOKMARKS_KEPT]; /* The latest used comes first. */
     NearKeys near_keys;
     struct Regexes *regexes;         /* Made by the first use. */
     struct Environment *environment; /* See environment_of. */

@@ -63,6 +63,7 @@ static Term total(Lisp *lisp, Args args)
             continue;
         *sum = arithmetic_combine(lisp, OPERATION_ADD, *sum, value);
         count++;
+        lisp_tidy(lisp);
     }
     return !args.variant ? *sum
            : count       ? arithmetic_combine(lisp, OPERATION_DIVIDE, *sum, term_int(count))

@@ -77,12 +77,13 @@ static Term cons(Lisp *lisp, Args args)
 
 static Term conj_items(Lisp *lisp, Args args)
 {
-    Term collection = arg_or_nil(args, 0);
-    if (collection.type == TERM_NIL && args.count != 1)
-        collection = term_of(TERM_VECTOR);
+    if (args.count == 0)
+        return term_of(TERM_VECTOR);
+    if (args.at[0].type == TERM_NIL && args.count > 1)
+        args.at[0] = term_of(TERM_VECTOR);
     for (size_t i = 1; i < args.count; i++)
-        items_add(lisp, &collection, args.at[i]);
-    return collection;
+        items_add(lisp, args.at, args.at[i]);
+    return args.at[0];
 }
 
 /* The shorter side is the one that is copied. */
@@ -113,10 +114,8 @@ static Term into(Lisp *lisp, Args args)
     Term items = arg_items(lisp, args, 1);
     if (target->len == 0)
         return items_collect(lisp, target->type, items);
-    for (size_t i = 0; i < items.len; i++) {
+    for (size_t i = 0; i < items.len; i++)
         items_add(lisp, target, vector_at(items, i));
-        lisp_tidy(lisp);
-    }
     return *target;
 }
 
@@ -131,13 +130,19 @@ static Term not_empty(Lisp *lisp, Args args)
     return nil_if_empty(expect_type(lisp, args.at[0], IS_SEQUENCE, "a collection"));
 }
 
+/* The variant is the type of the result. */
 static Term zip(Lisp *lisp, Args args)
 {
-    Term pairs = term_of(TERM_VECTOR);
     size_t count = args_in_step(lisp, args, 0);
-    for (size_t i = 0; i < count; i++)
-        vector_add(lisp, &pairs, vector_pair(lisp, vector_at(args.at[0], i), vector_at(args.at[1], i)));
-    return items_collect(lisp, (TermType)args.variant, pairs);
+    Term all = args.variant == TERM_MAP ? tree_with_room(lisp, TERM_MAP, count) : term_of(TERM_VECTOR);
+    for (size_t i = 0; i < count; i++) {
+        Pair pair = {vector_at(args.at[0], i), vector_at(args.at[1], i)};
+        if (all.type == TERM_MAP)
+            tree_add(lisp, &all, pair.key, pair.value);
+        else
+            vector_add(lisp, &all, vector_pair(lisp, pair.key, pair.value));
+    }
+    return all;
 }
 
 static Term interleave(Lisp *lisp, Args args)

@@ -4,11 +4,6 @@
 
 enum { LEVELS = 3, SCANNED_MAX = 1000, KEYS_MAX = 100 };
 
-static void put(Lisp *lisp, Term *map, const char *key, Term value)
-{
-    tree_add(lisp, map, term_keyword(lisp, key), value);
-}
-
 static Term type_of(Lisp *lisp, Term value)
 {
     const char *number = value.type == TERM_FLOAT ? "float" : "integer";
@@ -26,7 +21,7 @@ static Term summarise(Lisp *lisp, Term values, int levels)
         Term *count = tree_slot(lisp, &types, type_of(lisp, vector_at(values, i)));
         *count = term_int(or_else(*count, term_int(0)).integer + 1);
     }
-    put(lisp, &summary, "types", types);
+    record_put(lisp, &summary, "types", types);
     if (levels)
         add_inner(lisp, &summary, values, levels - 1);
     return summary;
@@ -57,27 +52,26 @@ static void add_inner(Lisp *lisp, Term *summary, Term values, int levels)
         if (value.type == TERM_MAP)
             add_to_columns(lisp, &columns, value);
         else if (term_is(value, IS_COLLECTION) && items.len < SCANNED_MAX)
-            vector_add_all(lisp, &items,
-                           vector_slice(lisp, items_of(lisp, value), 0, SCANNED_MAX - items.len));
+            vector_add_all(lisp, &items, items_first(lisp, value, SCANNED_MAX - items.len));
     }
     TreeWalk walk;
     tree_walk(&walk, columns);
     for (const Pair *column; (column = tree_next(&walk));)
         tree_add(lisp, &keys, column->key, summarise(lisp, column->value, levels));
     if (keys.len)
-        put(lisp, summary, "keys", keys);
+        record_put(lisp, summary, "keys", keys);
     if (items.len)
-        put(lisp, summary, "items", summarise(lisp, items, levels));
+        record_put(lisp, summary, "items", summarise(lisp, items, levels));
 }
 
 static Term describe(Lisp *lisp, Args args)
 {
     Term value = args.at[0];
     Term summary = term_of(TERM_MAP);
-    put(lisp, &summary, "type", type_of(lisp, value));
+    record_put(lisp, &summary, "type", type_of(lisp, value));
     if (term_is(value, IS_COLLECTION | IS_STRING))
-        put(lisp, &summary, "count",
-            term_int((int64_t)(value.type == TERM_STRING ? chars_count(lisp, value) : value.len)));
+        record_put(lisp, &summary, "count",
+                   term_int((int64_t)(value.type == TERM_STRING ? chars_count(lisp, value) : value.len)));
     add_inner(lisp, &summary, vector_of(lisp, &value, 1), LEVELS - 1);
     return summary;
 }

@@ -1,27 +1,12 @@
 /* The String methods whose indexes count UTF-16 units, on a tenant's UTF-8 strings. */
-#include "lib/utf8.h"
 #include "worker/ptc/builtins/java.h"
 #include "worker/ptc/data/chars.h"
 
-typedef struct {
-    size_t offset, units;
-} Position;
-
-/* The first code point that starts at or after either bound, or the end. */
-static Position advance(Lisp *lisp, Term string, size_t offset, size_t units)
-{
-    size_t plain = min_size(chars_plain_prefix(lisp, string), min_size(offset, units));
-    Position at = {plain, plain};
-    Str rest = str_skip(term_str(string), plain);
-    for (; rest.len && at.offset < offset && at.units < units; at.offset = string.len - rest.len)
-        at.units += utf8_take(&rest) > 0xFFFF ? 2 : 1;
-    lisp_work(lisp, (at.offset - plain) / 2);
-    return at;
-}
-
 static Term units_before(Lisp *lisp, Term string, size_t offset)
 {
-    return term_int(offset == NOT_FOUND ? -1 : (int64_t)advance(lisp, string, offset, SIZE_MAX).units);
+    return term_int(offset == NOT_FOUND
+                        ? -1
+                        : (int64_t)chars_seek_units(lisp, string, (Waypoint){SIZE_MAX, offset}).index);
 }
 
 static Term length(Lisp *lisp, Args args)
@@ -33,7 +18,7 @@ static Term index_of(Lisp *lisp, Args args)
 {
     Term string = expect_string(lisp, args.at[0]);
     size_t from = args.count > 2 ? (size_t)max_i64(java_integer(lisp, args.at[2], 32), 0) : 0;
-    size_t offset = advance(lisp, string, SIZE_MAX, from).offset;
+    size_t offset = chars_seek_units(lisp, string, (Waypoint){from, SIZE_MAX}).offset;
     return units_before(lisp, string,
                         chars_find(lisp, term_str(string), expect_str(lisp, args.at[1]), offset));
 }
@@ -48,8 +33,8 @@ static Term last_index_of(Lisp *lisp, Args args)
 static size_t offset_of(Lisp *lisp, Term string, Term index)
 {
     int64_t units = java_integer(lisp, index, 32);
-    Position at = advance(lisp, string, SIZE_MAX, (size_t)max_i64(units, 0));
-    if ((int64_t)at.units != units)
+    Waypoint at = chars_seek_units(lisp, string, (Waypoint){(size_t)max_i64(units, 0), SIZE_MAX});
+    if ((int64_t)at.index != units)
         lisp_fail(lisp, FAULT_JAVA_DOMAIN, "index %s is outside the string, or inside a character",
                   fault_show(lisp, index));
     return at.offset;

@@ -80,8 +80,10 @@ static void expect_pairs(Lisp *lisp, size_t count)
 static Term assoc(Lisp *lisp, Args args)
 {
     expect_pairs(lisp, args.count - 1);
-    for (size_t i = 1; i < args.count; i += 2)
+    for (size_t i = 1; i < args.count; i += 2) {
         args.at[0] = with_key(lisp, args.at[0], args.at[i], args.at[i + 1]);
+        lisp_tidy(lisp);
+    }
     return args.at[0];
 }
 
@@ -134,16 +136,21 @@ static Term change(Lisp *lisp, Args args)
     return change_below(lisp, args, args.at[0], 0);
 }
 
+/* The variant is the type that it takes. */
 static Term dissoc(Lisp *lisp, Args args)
 {
-    Term tree = expect_type(lisp, args.at[0], 1 << args.variant | IS_NIL,
-                            args.variant == TERM_MAP ? "a map" : "a set");
-    for (size_t i = 1; i < args.count; i++)
-        tree_remove(lisp, &tree, args.at[i]);
-    bool missed_some = args.at[0].len - tree.len < args.count - 1;
+    Term *tree = args.at;
+    size_t len =
+        expect_type(lisp, *tree, 1 << args.variant | IS_NIL, args.variant == TERM_MAP ? "a map" : "a set")
+            .len;
+    for (size_t i = 1; i < args.count; i++) {
+        tree_remove(lisp, tree, args.at[i]);
+        lisp_tidy(lisp);
+    }
+    bool missed_some = len - tree->len < args.count - 1;
     for (size_t i = 1; missed_some && i < args.count; i++)
-        near_key_note(lisp, tree, args.at[i]);
-    return tree;
+        near_key_note(lisp, *tree, args.at[i]);
+    return *tree;
 }
 
 static void merge_into(Lisp *lisp, Term *merged, Term map, Term function)

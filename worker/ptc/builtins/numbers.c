@@ -28,9 +28,12 @@ static Term combine(Lisp *lisp, Args args)
         return arithmetic_combine(lisp, operation, term_int(1), args.at[0]);
     if (args.count == 1)
         return (operation == OPERATION_SUBTRACT ? negate : expect_number)(lisp, args.at[0]);
-    Term result = args.at[0];
-    for (size_t i = 1; i < args.count; i++)
+    Term result = arithmetic_combine(lisp, operation, args.at[0], args.at[1]);
+    for (size_t i = 2; i < args.count; i++) {
+        args.at[0] = result;
+        lisp_tidy(lisp);
         result = arithmetic_combine(lisp, operation, result, args.at[i]);
+    }
     return result;
 }
 
@@ -177,7 +180,7 @@ static Term compare(Lisp *lisp, Args args)
 }
 
 const Builtin number_builtins[] = {
-    {{"+", 0, MANY, "x...", "The sum. Integers have no limit."}, combine, OPERATION_ADD},
+    {{"+", 0, MANY, "x...", "The sum. Integers grow as needed."}, combine, OPERATION_ADD},
     {{"-", 1, MANY, "x|x y...", "The negation, or the difference."}, combine, OPERATION_SUBTRACT},
     {{"*", 0, MANY, "x...", "The product."}, combine, OPERATION_MULTIPLY},
     {{"/", 1, MANY, "x|x y...", "The quotient, always a float. quot divides integers."},

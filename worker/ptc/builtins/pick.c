@@ -9,11 +9,11 @@ static Term count(Lisp *lisp, Args args)
     return term_int((int64_t)(given.type == TERM_STRING ? chars_count(lisp, given) : given.len));
 }
 
-/* Of the first argument. Vacant beyond the end. */
+/* Of the first argument. Vacant beyond the end, where a negative index also lies. */
 static Term item_at(Lisp *lisp, Args args, size_t index)
 {
     if (args.at[0].type == TERM_ENDLESS)
-        args.at[0] = endless_take(lisp, args.at[0], index + 1, term_nil());
+        args.at[0] = endless_take(lisp, args.at[0], index > INT64_MAX ? 0 : index + 1, term_nil());
     if (args.at[0].type != TERM_STRING)
         arg_ordered(lisp, args, 0, IS_ORDERED);
     return index > INT32_MAX ? term_of(TERM_VACANT) : lookup_key(lisp, args.at[0], term_int((int64_t)index));
@@ -118,6 +118,8 @@ static Term cut_at(Lisp *lisp, Args args)
     size_t cut = expect_count(lisp, args.at[0]);
     if (args.variant == FRONT && args.at[1].type == TERM_ENDLESS)
         return endless_take(lisp, args.at[1], cut, term_nil());
+    if (args.variant == FRONT && args.at[1].type == TERM_STRING)
+        return items_first(lisp, args.at[1], cut);
     arg_ordered(lisp, args, 1, IS_ORDERED | IS_MAP);
     return sides(lisp, args, cut);
 }

@@ -132,19 +132,33 @@ static Term split_lines(Lisp *lisp, Args args)
     return without_empty_ends(lisp, lines);
 }
 
+/* A second digit belongs to the number only if there is such a group. False if there is none at all. */
+static bool take_group_number(Str *rest, size_t group_count, size_t *number)
+{
+    size_t digits = 0;
+    for (*number = 0; digits < min_size(rest->len, 2) && isdigit((uint8_t)rest->ptr[digits]); digits++) {
+        size_t longer = *number * 10 + (size_t)(rest->ptr[digits] - '0');
+        if (longer > group_count || (digits && *number == 0))
+            break;
+        *number = longer;
+    }
+    *rest = str_skip(*rest, digits);
+    return digits > 0;
+}
+
 /* `$1` is a group of the match, and a backslash takes the meaning from a `$` or a backslash. */
 static void add_template(Lisp *lisp, Buf *out, const Search *search, Str template)
 {
     lisp_work(lisp, template.len / 4);
-    for (size_t i = 0; i < template.len; i++) {
-        uint8_t next = i + 1 < template.len ? (uint8_t) template.ptr[i + 1] : 0;
-        if (template.ptr[i] == '$' && isdigit(next) && (size_t)(next - '0') <= search->group_count) {
-            Str group = search_group(search, (size_t)(template.ptr[++i] - '0'));
-            lisp_scan(lisp, group.len);
-            buf_add(out, group);
+    for (size_t number = 0; template.len;) {
+        bool is_escaped = str_starts(template, "\\$") || str_starts(template, "\\\\");
+        char next = template.ptr[is_escaped];
+        template = str_skip(template, 1U + is_escaped);
+        if (next == '$' && !is_escaped && take_group_number(&template, search->group_count, &number)) {
+            lisp_scan(lisp, search_group(search, number).len);
+            buf_add(out, search_group(search, number));
         } else {
-            i += template.ptr[i] == '\\' && (next == '$' || next == '\\');
-            buf_add_char(out, template.ptr[i]);
+            buf_add_char(out, next);
         }
     }
 }

@@ -23,6 +23,7 @@ typedef struct {
 
 static Budget *gmp_budget; /* GMP passes its allocator no context. */
 
+/* GMP cannot go on after a failure to allocate, and need not: the budget ends the worker. */
 static void *gmp_resize(void *block, size_t old_size, size_t new_size)
 {
     return budget_resize(gmp_budget, block, old_size, new_size);
@@ -38,12 +39,12 @@ static void gmp_release(void *block, size_t size)
     budget_free(gmp_budget, block, size);
 }
 
-/* Comes before each use of GMP. Its slowest methods are quadratic. */
-static void prepare(Lisp *lisp, size_t limbs_a, size_t limbs_b)
+/* Comes before each use of GMP. Its slowest methods take each limb of one operand with each of the other. */
+static void prepare(Lisp *lisp, size_t limbs, size_t limb_pairs)
 {
     gmp_budget = lisp->budget;
     mp_set_memory_functions(gmp_allocate, gmp_resize, gmp_release);
-    lisp_work(lisp, 8 + (limbs_a + limbs_b) / 4 + limbs_a * limbs_b / 64);
+    lisp_work(lisp, 8 + limbs / 4 + limb_pairs / 64);
 }
 
 static mpz_srcptr view_of(View *view, Term integer)
@@ -91,7 +92,10 @@ Term big_combine(Lisp *lisp, Operation operation, Term a, Term b)
     };
     View left, right;
     mpz_t result;
-    prepare(lisp, mpz_size(view_of(&left, a)), mpz_size(view_of(&right, b)));
+    size_t limbs_a = mpz_size(view_of(&left, a));
+    size_t limbs_b = mpz_size(view_of(&right, b));
+    bool is_quadratic = operation >= OPERATION_MULTIPLY && operation <= OPERATION_MOD;
+    prepare(lisp, limbs_a + limbs_b, is_quadratic ? limbs_a * limbs_b : 0);
     mpz_init(result);
     operations[operation](result, left.number, right.number);
     return finish(lisp, result);
@@ -102,7 +106,7 @@ Term big_shift(Lisp *lisp, Term integer, int64_t bits)
     View view;
     mpz_t result;
     check_bits(lisp, (size_t)max_i64(bits, 0));
-    prepare(lisp, mpz_size(view_of(&view, integer)), 1);
+    prepare(lisp, mpz_size(view_of(&view, integer)), 0);
     mpz_init(result);
     if (bits < 0)
         mpz_fdiv_q_2exp(result, view.number, -(uint64_t)bits);
@@ -130,7 +134,8 @@ Term big_read(Lisp *lisp, Str digits)
     buf_add(&terminated, digits);
     buf_add_char(&terminated, '\0');
     mpz_t result;
-    prepare(lisp, digits.len / 16, digits.len / 16);
+    size_t limbs = digits.len / 16;
+    prepare(lisp, limbs, limbs * limbs);
     mpz_init_set_str(result, terminated.ptr, 10);
     return finish(lisp, result);
 }
@@ -143,7 +148,7 @@ void big_write(Lisp *lisp, Buf *out, Term integer, int base)
     }
     View view;
     size_t limbs = mpz_size(view_of(&view, integer));
-    prepare(lisp, limbs, limbs);
+    prepare(lisp, limbs, limbs * limbs);
     if (buf_reserve(out, mpz_sizeinbase(view.number, abs(base)) + sizeof "-"))
         out->len += strlen(mpz_get_str(out->ptr + out->len, base, view.number));
 }
@@ -153,7 +158,7 @@ Term big_from_float(Lisp *lisp, double real)
     if (real >= -0x1p63 && real < 0x1p63)
         return term_int((int64_t)real);
     mpz_t result;
-    prepare(lisp, 1, 1);
+    prepare(lisp, 1, 0);
     mpz_init_set_d(result, real);
     return finish(lisp, result);
 }

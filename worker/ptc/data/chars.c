@@ -7,7 +7,7 @@
 #include <unictype.h>
 #include <unigbrk.h>
 
-enum { FIRST_WINDOW_BYTES = 32, GROWING_MIN_BYTES = 64, WAYPOINT_SPACING = 32 };
+enum { FIRST_WINDOW_BYTES = 32, GROWING_MIN_BYTES = 64, WAYPOINT_SPACING = 32, BOOKMARKED_MIN_BYTES = 128 };
 
 /* For the characters that need more than a look at two code points: accents, flags and joined emoji. */
 static size_t cluster_len(Lisp *lisp, Str text)
@@ -44,8 +44,8 @@ size_t chars_first_len(Lisp *lisp, Str text)
     return cluster_len(lisp, text);
 }
 
-/* The store remembers in its scratch word how far it has been read. */
-size_t chars_plain_prefix(Lisp *lisp, Term string)
+/* How many leading bytes are one character, and one UTF-16 unit, each. The store's scratch word remembers. */
+static size_t plain_prefix(Lisp *lisp, Term string)
 {
     if (string.len == 0)
         return 0;
@@ -59,42 +59,89 @@ size_t chars_plain_prefix(Lisp *lisp, Term string)
     return end >= string.len ? string.len : end - (end > 0);
 }
 
-/* The furthest known place that is beyond neither of the goal's bounds. */
-static Waypoint start_for(Lisp *lisp, Term string, Waypoint goal)
+static bool is_bookmark_of(const Bookmark *mark, Term string, bool in_units)
 {
-    Bookmark *mark = &lisp->bookmark;
-    if (mark->bytes != string.bytes || mark->len != string.len) {
-        mark->passed.len = 0;
-        *mark = (Bookmark){.bytes = string.bytes, .len = string.len, .passed = mark->passed};
+    return mark->bytes == string.bytes && mark->len == string.len && mark->in_units == in_units;
+}
+
+/* Takes over the one that has gone unused for longest, if the string has none. */
+static Bookmark *bookmark_for(Lisp *lisp, Term string, bool in_units)
+{
+    Bookmark *all = lisp->bookmarks;
+    size_t at = 0;
+    while (at + 1 < BOOKMARKS_KEPT && !is_bookmark_of(&all[at], string, in_units))
+        at++;
+    Bookmark mark = all[at];
+    if (!is_bookmark_of(&mark, string, in_units)) {
+        buf_free(&mark.passed);
+        mark = (Bookmark){string.bytes, string.len, in_units, .passed.budget = lisp->budget};
     }
+    memmove(all + 1, all, at * sizeof *all);
+    all[0] = mark;
+    return all;
+}
+
+static bool is_within(Waypoint at, Waypoint goal)
+{
+    return at.index <= goal.index && at.offset <= goal.offset;
+}
+
+/* The furthest known place, from `start` on, that is beyond neither of the goal's bounds. */
+static Waypoint nearest_known(const Bookmark *mark, Waypoint start, Waypoint goal)
+{
     const Waypoint *passed = (const Waypoint *)mark->passed.ptr;
     size_t low = 0;
     for (size_t high = mark->passed.len / sizeof *passed; low < high;) {
         size_t middle = (low + high) / 2;
-        if (passed[middle].index <= goal.index && passed[middle].offset <= goal.offset)
+        if (is_within(passed[middle], goal))
             low = middle + 1;
         else
             high = middle;
     }
-    size_t plain = min_size(chars_plain_prefix(lisp, string), min_size(goal.index, goal.offset));
-    Waypoint start = low && passed[low - 1].index > plain ? passed[low - 1] : (Waypoint){plain, plain};
-    bool last_is_nearer =
-        mark->last.index > start.index && mark->last.index <= goal.index && mark->last.offset <= goal.offset;
-    return last_is_nearer ? mark->last : start;
+    start = low && passed[low - 1].index > start.index ? passed[low - 1] : start;
+    return mark->last.index > start.index && is_within(mark->last, goal) ? mark->last : start;
 }
 
-/* Goes to character `index` or byte `offset`, whichever comes first, or to the end. */
-static Waypoint seek(Lisp *lisp, Term string, size_t index, size_t offset)
+static void note_passing(Bookmark *mark, Waypoint at)
 {
-    Waypoint at = start_for(lisp, string, (Waypoint){index, offset});
-    Buf *passed = &lisp->bookmark.passed;
-    for (; at.index < index && at.offset < min_size(offset, string.len); at.index++) {
-        if (!passed->len ||
-            at.index >= ((const Waypoint *)(passed->ptr + passed->len))[-1].index + WAYPOINT_SPACING)
-            buf_add_bytes(passed, &at, sizeof at);
-        at.offset += chars_first_len(lisp, str_skip(term_str(string), at.offset));
+    Buf *passed = &mark->passed;
+    if (!passed->len ||
+        at.index >= ((const Waypoint *)(passed->ptr + passed->len))[-1].index + WAYPOINT_SPACING)
+        buf_add_bytes(passed, &at, sizeof at);
+    mark->last = at;
+}
+
+static Waypoint step_from(Lisp *lisp, Str text, Waypoint at, bool in_units)
+{
+    Str rest = str_skip(text, at.offset);
+    if (!in_units)
+        return (Waypoint){at.index + 1, at.offset + chars_first_len(lisp, rest)};
+    size_t units = utf8_take(&rest) > 0xFFFF ? 2 : 1;
+    lisp_work(lisp, 1);
+    return (Waypoint){at.index + units, text.len - rest.len};
+}
+
+/* Goes on until it reaches either of the goal's bounds, or the end. */
+static Waypoint seek(Lisp *lisp, Term string, Waypoint goal, bool in_units)
+{
+    goal.offset = min_size(goal.offset, string.len);
+    size_t plain = min_size(plain_prefix(lisp, string), min_size(goal.index, goal.offset));
+    Waypoint at = {plain, plain};
+    if (plain == goal.index || plain == goal.offset)
+        return at;
+    Bookmark *mark = string.len >= BOOKMARKED_MIN_BYTES ? bookmark_for(lisp, string, in_units) : NULL;
+    at = mark ? nearest_known(mark, at, goal) : at;
+    while (at.index < goal.index && at.offset < goal.offset) {
+        at = step_from(lisp, term_str(string), at, in_units);
+        if (mark)
+            note_passing(mark, at);
     }
-    return lisp->bookmark.last = at;
+    return at;
+}
+
+Waypoint chars_seek_units(Lisp *lisp, Term string, Waypoint goal)
+{
+    return seek(lisp, string, goal, true);
 }
 
 size_t chars_count(Lisp *lisp, Term string)
@@ -104,12 +151,12 @@ size_t chars_count(Lisp *lisp, Term string)
 
 size_t chars_offset(Lisp *lisp, Term string, size_t index)
 {
-    return index <= chars_plain_prefix(lisp, string) ? index : seek(lisp, string, index, SIZE_MAX).offset;
+    return seek(lisp, string, (Waypoint){index, SIZE_MAX}, false).offset;
 }
 
 size_t chars_index(Lisp *lisp, Term string, size_t offset)
 {
-    return offset <= chars_plain_prefix(lisp, string) ? offset : seek(lisp, string, SIZE_MAX, offset).index;
+    return seek(lisp, string, (Waypoint){SIZE_MAX, offset}, false).index;
 }
 
 Term chars_at(Lisp *lisp, Term string, size_t index)

@@ -8,8 +8,8 @@
 /* The bytes of the first character of `text`, which is not empty. */
 size_t chars_first_len(Lisp *lisp, Str text);
 
-/* How many leading bytes are known to be one character, and one UTF-16 unit, each. */
-size_t chars_plain_prefix(Lisp *lisp, Term string);
+/* For Java, whose indexes count UTF-16 units: the first code point at or after either bound, or the end. */
+Waypoint chars_seek_units(Lisp *lisp, Term string, Waypoint goal);
 
 size_t chars_count(Lisp *lisp, Term string);
 

@@ -27,6 +27,7 @@ void lisp_collect(Lisp *lisp)
         mark(&pending, block->items, block->count);
     }
     heap_sweep(&lisp->heap);
-    lisp->bookmark.bytes = NULL;
+    for (size_t i = 0; i < BOOKMARKS_KEPT; i++)
+        lisp->bookmarks[i].bytes = NULL;
     budget_check_clock(lisp->budget);
 }

@@ -16,6 +16,13 @@ Term items_of(Lisp *lisp, Term collection)
     return tree_list(lisp, collection, collection.type == TERM_MAP ? TREE_ENTRIES : TREE_KEYS);
 }
 
+Term items_first(Lisp *lisp, Term collection, size_t count)
+{
+    if (collection.type == TERM_STRING)
+        return chars_list(lisp, str_slice(term_str(collection), 0, chars_offset(lisp, collection, count)));
+    return vector_slice(lisp, items_of(lisp, collection), 0, count);
+}
+
 bool items_include(Lisp *lisp, Term vector, Term wanted)
 {
     lisp_work(lisp, 1);
@@ -46,12 +53,18 @@ static void add_to_tree(Lisp *lisp, Term *tree, Term item, TreeInsert *insert)
     }
 }
 
+static void put_and_tidy(Lisp *lisp, Term *tree, Term key, Term value)
+{
+    tree_put(lisp, tree, key, value);
+    lisp_tidy(lisp);
+}
+
 void items_add(Lisp *lisp, Term *collection, Term item)
 {
     if (collection->type == TERM_VECTOR)
         vector_add(lisp, collection, item);
     else if (term_is(*collection, IS_COLLECTION))
-        add_to_tree(lisp, collection, item, tree_put);
+        add_to_tree(lisp, collection, item, put_and_tidy);
     else
         lisp_expected(lisp, "a vector, map or set", *collection);
 }

@@ -13,6 +13,7 @@ typedef struct {
     Str text;
     bool whole;        /* A match must be all of the text. */
     size_t from;       /* Where the next match may start. */
+    size_t empty_from; /* The same for an empty one, so that those do not cut up a character. */
     size_t start, end; /* The bytes of the last match. */
     size_t group_count;
     const size_t *groups; /* These last until any other search is made. */

@@ -116,14 +116,17 @@ static void insert(Block *node, size_t index, Pair pair)
     node->count += 2;
 }
 
-static void split_child(Lisp *lisp, Block *parent, size_t index)
+/* A full node that may be changed becomes the right half, so that building a tree leaves little garbage. */
+static void split_child(Lisp *lisp, Block *parent, size_t index, bool owned)
 {
-    const Block *full = pairs_of(parent)[index].value.block;
-    const Pair *pairs = pairs_of(full);
+    Block *full = pairs_of(parent)[index].value.block;
+    Pair *pairs = pairs_of(full);
     size_t half = (PAIRS_MAX + 1) / 2;
-    Block *right = node_new(lisp, full->level, pairs + half, PAIRS_MAX - half, half);
+    Block *right = owned ? full : node_new(lisp, full->level, NULL, 0, half);
     pairs_of(parent)[index].value.block = node_new(lisp, full->level, pairs, half, half);
-    insert(parent, index + 1, (Pair){pairs[half].key, term_node(right)});
+    memcpy(right->items, pairs + half, (PAIRS_MAX - half) * sizeof *pairs);
+    right->count = (uint32_t)(2 * (PAIRS_MAX - half));
+    insert(parent, index + 1, (Pair){pairs_of(right)->key, term_node(right)});
 }
 
 /* A node that may be changed and has room for another pair. `node` is not full. */
@@ -137,12 +140,12 @@ static Block *writable(Lisp *lisp, Block *node, bool owned)
 }
 
 /* The child of a writable node under which `key` belongs, split first if it is full. */
-static Block **child_for(Lisp *lisp, Block *node, Term key)
+static Block **child_for(Lisp *lisp, Block *node, Term key, bool owned)
 {
     bool found = false;
     size_t index = count_up_to(lisp, node, key, &found) - 1;
     if (size_of(pairs_of(node)[index].value.block) == PAIRS_MAX) {
-        split_child(lisp, node, index);
+        split_child(lisp, node, index, owned);
         index += order_keys(lisp, pairs_of(node)[index + 1].key, key) <= 0;
     }
     return &pairs_of(node)[index].value.block;
@@ -157,7 +160,7 @@ static Term *place(Lisp *lisp, Term *tree, Term key, bool owned)
         tree->block = node_new(lisp, tree->block->level + 1U, &(Pair){.value = term_node(tree->block)}, 1, 2);
     Block *node = tree->block = writable(lisp, tree->block, owned);
     while (node->level) {
-        Block **child = child_for(lisp, node, key);
+        Block **child = child_for(lisp, node, key, owned);
         node = *child = writable(lisp, *child, owned);
     }
     bool found = false;

@@ -1,6 +1,7 @@
 /* Outlines. Every byte is a tenant's. Whether the brackets match is left to the reader. */
 #include "worker/ptc/read/outline.h"
 
+#include "lib/utf8.h"
 #include "worker/ptc/read/reader.h"
 
 enum { PLAIN, SPACE, NEWLINE, OPENER, CLOSER, QUOTE, ESCAPE, COMMENT };
@@ -19,19 +20,18 @@ static uint8_t class_at(const char *byte)
 Outliner outline_start(Str source, uint32_t first_line)
 {
     source = str_without_bom(source);
-    return (Outliner){source, first_line, source.ptr};
+    return (Outliner){source, {first_line, 1}, source.ptr};
 }
 
 static const char *line_end(const char *at, const char *end)
 {
-    const char *newline = memchr(at, '\n', (size_t)(end - at));
-    return newline ? newline : end;
+    return at + reader_comment_len((Str){at, (size_t)(end - at)});
 }
 
 static void pass_newline(Outliner *outliner, const char *at)
 {
-    outliner->line++;
-    outliner->line_start = at + 1;
+    outliner->place = (Place){outliner->place.line + 1, 1};
+    outliner->placed = at + 1;
 }
 
 static void skip_space(Outliner *outliner)
@@ -113,7 +113,10 @@ bool outline_next(Lisp *lisp, Outliner *outliner, Outline *outline)
     Str rest = outliner->rest;
     if (rest.len == 0)
         return false;
-    lisp->at = outline->place = (Place){outliner->line, (uint32_t)(rest.ptr - outliner->line_start) + 1};
+    outliner->place.column +=
+        (uint32_t)utf8_length((Str){outliner->placed, (size_t)(rest.ptr - outliner->placed)});
+    outliner->placed = rest.ptr;
+    lisp->at = outline->place = outliner->place;
     size_t len = rest.ptr[0] == '(' ? measure_list(outliner) : 0;
     if (len == 0) {
         read_forms_at(lisp, rest, outline->place); /* Which names an open or a surplus bracket. */

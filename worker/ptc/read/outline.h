@@ -11,8 +11,8 @@ typedef struct {
 
 typedef struct {
     Str rest;
-    uint32_t line;
-    const char *line_start;
+    Place place; /* Of `placed`, which is on the line that `rest` starts in. */
+    const char *placed;
 } Outliner;
 
 Outliner outline_start(Str source, uint32_t first_line);

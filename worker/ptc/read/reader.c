@@ -50,12 +50,18 @@ static bool accept(Reader *reader, const char *mark)
     return str_starts(reader->rest, mark) && take(reader, strlen(mark)).len;
 }
 
+size_t reader_comment_len(Str text)
+{
+    size_t len = 0;
+    while (len < text.len && text.ptr[len] != '\n' && text.ptr[len] != '\r')
+        len++;
+    return len;
+}
+
 static void skip_space(Reader *reader)
 {
-    for (int next; (next = peek(reader)) == ';' || next == ',' || isspace(next);) {
-        Str rest = reader->rest;
-        take(reader, next == ';' ? str_cut(&rest, '\n').len : 1);
-    }
+    for (int next; (next = peek(reader)) == ';' || next == ',' || isspace(next);)
+        take(reader, next == ';' ? reader_comment_len(reader->rest) : 1);
     reader->lisp->at = reader->place;
 }
 

@@ -25,6 +25,9 @@ typedef struct Form {
 /* A list of the forms. `source` is valid UTF-8 that outlives them. Fails with FAULT_PARSE. */
 const Form *read_forms_at(Lisp *lisp, Str source, Place start);
 
+/* Of the comment that `text` starts with. As in Clojure, a CR alone ends one too. */
+size_t reader_comment_len(Str text);
+
 static inline bool form_is_symbol(const Form *form, const char *name)
 {
     return form->kind == FORM_SYMBOL && str_is(form->text, name);

@@ -14,7 +14,9 @@ static void bind_items(Lisp *lisp, const Pattern *pattern, Term *frame)
     Term whole = frame[pattern->slot];
     if (!term_is(whole, IS_ORDERED))
         refuse(lisp, pattern, "a vector", whole);
-    Term *items = lisp_hold(lisp, items_of(lisp, whole));
+    Term *items =
+        lisp_hold(lisp, whole.type == TERM_STRING && !pattern->rest ? items_first(lisp, whole, pattern->count)
+                                                                    : items_of(lisp, whole));
     for (size_t i = 0; i < pattern->count; i++)
         pattern_bind(lisp, &pattern->parts[i], frame, vector_get(*items, i));
     if (pattern->rest)
