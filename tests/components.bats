@@ -71,6 +71,34 @@ refused() {
     expect_fault result_too_large terminal_result_bytes
     within '(let [c (component "shop")] (subs (:source c) 0 8))'
     expect_result '"(ns shop"'
+    amend '.missions.reader.components = [.workflow.components[1]] | .limits.terminal_result_bytes = 200'
+    within '(:kind (kernel/eval "reader" "(return (component \"shop\"))"))'
+    expect_result '"result_too_large"'
+}
+
+@test "direct dependencies lead to the whole graph, and inspect-only has the same catalog" {
+    amend '.workflow.components += [$top]' --argjson top "$(part top '(ns top)' app)"
+    local program='(map component (tree-seq some? (comp :dependencies component) "top"))' live
+    within "$program"
+    expect '.result | map(.id)' '["top", "app", "shop"]'
+    live=$(jq .result <<<"$BODY")
+    ROUTE=inspect within "$program"
+    expect_result "$live"
+}
+
+@test "a candidate has at most 1 MiB, but a larger installed component can be inspected" {
+    attach "$(part big '(ns big)')"
+    materialize() {
+        post /ptc/inspect "$(jq -c --argjson bytes "$1" \
+            '{manifest: ., materialize: {component_id: "big", source: ("(ns big)" + " " * ($bytes - 8))}}' <<<"$MANIFEST")"
+    }
+    materialize 1048576
+    expect '.result | keys' '["base_source_hash", "source_hash"]'
+    materialize 1048577
+    expect_fault candidate_invalid 1048576
+    amend '.workflow.components[0].source += " " * 1100000'
+    ROUTE=inspect within '(count (:source (component "big")))'
+    expect_result 1100008
 }
 
 @test "source prints an export, or a private function that one reaches, and nothing else" {
@@ -118,6 +146,18 @@ refused() {
     expect_fault prelude_contract_error "a/f: return should be int"
     within '(a/f 0)'
     expect '.error | [.kind, .component, .line, .column]' '["arithmetic_error", "a", 3, 31]'
+}
+
+@test "a warning names its component, whose columns count characters and whose comments may end in CR" {
+    attach "$(part a $'(ns a "é") (defn f [] ;\r(dissoc {"a" 1} :a)) ;\r(defn g [] (f))')"
+    within '(a/g)'
+    expect '.warnings | map([.component, .line, .column])' '[["a", 1, 25]]'
+}
+
+@test "a def may look at its own component, and source may be asked for again and again" {
+    attach "$(part a '(ns a) (def names (dir "a")) (def size (count names))')"
+    within '(dotimes [_ 5000] (source a/size)) a/size' '{"limits": {"max_memory_bytes": 2000000}}'
+    expect_result 2
 }
 
 @test "a bad component is refused before anything runs" {
@@ -231,6 +271,9 @@ CASES
     expect_equal "$(logged 'map(select(.verb == "TOOL" and .reason == "lisp_role")) | length')" 2
     ROUTE=inspect within 1 '{"context": {}}'
     expect_fault bad_request
+    amend '.missions.reader.components = [{id: "a", source: "(ns a) (defn- unused [] (absent))"}]'
+    ROUTE=inspect within 1 '{"mission": "reader"}'
+    expect_fault unbound_var absent
 }
 
 @test "the public trace has ids, hashes, dependencies and outcomes" {

@@ -103,6 +103,18 @@ stored_bytes_are() {
     expect_result 1
 }
 
+@test "a call made before a def lets the manifest attach is not public, and the record says that its result is lost" {
+    install alice "$PRIVATE"
+    start
+    as alice
+    lisp '(tool/rows :id "MARK") (def components (components)) components'
+    expect '[.result, .recorded, (.traces | map(.tool // empty))]' '[["agent.core", "app"], false, ["rows"]]'
+    lacks MARK - <<<"$BODY"
+    RUN=$(jq -r .run_id <<<"$BODY")
+    recorded capability_calls arguments
+    expect_result '[false, [{"id": "MARK"}]]'
+}
+
 @test "nothing is kept unless the operator opts in, and traces alone keep no source" {
     add_tenant off
     add_tenant traced '{"ptc": {"inspection": "traces"}}'

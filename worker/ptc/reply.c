@@ -35,12 +35,24 @@ static void add_value(Buf *out, const char *name, Value value)
         buf_add_c(out, "null");
 }
 
-static void add_warnings(Buf *out, const NearKeys *near)
+static void add_place(const Lisp *lisp, Buf *out, Place place)
 {
+    const Component *component = environment_component_at(lisp->environment, place);
+    if (place.line)
+        buf_printf(out, ",\"line\":%u,\"column\":%u", place_line(place), place.column);
+    else
+        buf_add_c(out, ",\"line\":null,\"column\":null");
+    if (component)
+        add_member(out, "component", component->member->id);
+}
+
+static void add_warnings(const Lisp *lisp, Buf *out)
+{
+    const NearKeys *near = &lisp->near_keys;
     for (size_t i = 0; i < near->count; i++) {
-        buf_printf(out, "%s{\"line\":%u,\"column\":%u", i ? "," : ",\"warnings\":[",
-                   place_line(near->at[i].place), near->at[i].place.column);
-        add_member(out, "message", str_from(near->at[i].advice));
+        buf_add_c(out, i ? ",{\"message\":" : ",\"warnings\":[{\"message\":");
+        json_write_string(out, str_from(near->at[i].advice));
+        add_place(lisp, out, near->at[i].place);
         buf_add_c(out, i + 1 < near->count ? "}" : "}]");
     }
 }
@@ -56,7 +68,7 @@ static noreturn void finish(Session *session, Buf *out, Outcome outcome, const c
     }
     buf_add_char(out, ']');
     if (!session_is_replaying(session))
-        add_warnings(out, &session->lisp.near_keys);
+        add_warnings(&session->lisp, out);
     add_list(out, "traces", &session->traces);
     if (list_len(session->host->withheld))
         add_value(out, "withheld", session->host->withheld);
@@ -120,19 +132,6 @@ static const char *add_json(Session *session, Buf *out, Term term)
     return converter.problem;
 }
 
-static void add_place(Session *session, Buf *out, Place place)
-{
-    const Component *component = environment_component_at(session->lisp.environment, place);
-    if (place.line)
-        buf_printf(out, ",\"line\":%u,\"column\":%u", place_line(place), place.column);
-    else
-        buf_add_c(out, ",\"line\":null,\"column\":null");
-    if (component)
-        add_member(out, "component", component->member->id);
-    if (session_is_replaying(session) && place.line)
-        buf_printf(out, ",\"history_index\":%zu", session->turn);
-}
-
 /* A mission's reply is the result of a call. */
 static size_t reply_max_bytes(const Session *session)
 {
@@ -150,7 +149,9 @@ void session_reply_fault(Lisp *lisp, const Fault *fault)
     }
     lift_limits(lisp->budget);
     add_member(&out, "message", fault->message);
-    add_place(session, &out, fault->place);
+    add_place(lisp, &out, fault->place);
+    if (session_is_replaying(session) && fault->place.line)
+        buf_printf(&out, ",\"history_index\":%zu", session->turn);
     add_member(&out, "hint", fault->hint);
     buf_add_char(&out, '}');
     if (session->host->role == LISP_MISSION &&

@@ -80,7 +80,7 @@ static Node check_global(Checker *checker, const Form *symbol, Term before)
                   .name = name};
 }
 
-/* A builtin that can look at the components has them attached now, so that none arrives in mid-run. */
+/* A builtin that can look at the components has them attached now, before any call is made. */
 static Node check_builtin(Checker *checker, Term builtin)
 {
     if (builtin.type == TERM_BUILTIN && library_has(kernel_builtins, builtin.builtin))

@@ -95,8 +95,7 @@ bool catalog_write_source(Lisp *lisp, Buf *out, Str ref)
     else if (compiled->parameters)
         buf_printf(out, ", arity: %zu", compiled->function.required);
     buf_add_c(out, " (effective)\n");
-    write_form(lisp, out,
-               read_forms_at(lisp, compiled->definition->text, compiled->definition->place)->items);
+    write_form(lisp, out, compiled->form);
     return true;
 }
 

@@ -83,7 +83,7 @@ static void compile(Lisp *lisp, Compiled *compiled)
 {
     static const Usage usage = {"defn", 2, MANY, "name doc? metadata? [parameters] body...", "A function."};
     const Definition *definition = compiled->definition;
-    const Form *form = component_read_form(lisp, definition->text, definition->place);
+    const Form *form = compiled->form = component_read_form(lisp, definition->text, definition->place);
     const Form *at = form->items + 2;
     const Form *end = form->items + form->count;
     Scope scope = {0};
@@ -162,11 +162,12 @@ Term run_component_constant(Lisp *lisp, const Node *node, Term *frame)
     return constant_value(lisp, (Compiled *)node->value.code);
 }
 
+/* An initialiser that calls `dir` or its like leaves the other constants, which may need it, for later. */
 void environment_settle(Lisp *lisp)
 {
     Environment *environment = lisp->environment;
     environment_compile(lisp);
-    for (Compiled *compiled; (compiled = environment->to_evaluate);) {
+    for (Compiled *compiled; !environment->evaluating && (compiled = environment->to_evaluate);) {
         environment->to_evaluate = compiled->next;
         constant_value(lisp, compiled);
     }

@@ -34,8 +34,8 @@ typedef struct Compiled {
     Definition *definition;
     Str ref; /* "shop/tax". */
     Metadata metadata;
-    Signature signature; /* `result` is NULL if there is no contract. */
-    const Form *parameters;
+    Signature signature;           /* `result` is NULL if there is no contract. */
+    const Form *form, *parameters; /* Their literals may have been collected. */
     const Link *links;
     Function function; /* For a constant, its initialiser. */
     Term value;        /* Kept alive by the evaluator's constants. Vacant until a constant is evaluated. */

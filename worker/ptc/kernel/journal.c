@@ -178,10 +178,26 @@ static Value override_identity(Session *session)
                   {"source_hash", part_of(override, "source_hash")});
 }
 
+/* Takes the plain traces of the calls so far. There are some if a def's name hid a builtin from the checker.
+ */
+static Value take_earlier_calls(Session *session)
+{
+    AUTO_BUF Buf json = {.budget = &session->host->budget};
+    Value calls = value_null();
+    Error err;
+    buf_add_char(&json, '[');
+    buf_add(&json, buf_str(&session->traces));
+    buf_add_char(&json, ']');
+    session->untold += session->traces.len > 0; /* Their results are gone. */
+    session->traces.len = 0;
+    return json_read(&session->host->heap, buf_str(&json), &calls, &err) ? calls : value_null();
+}
+
 void journal_start(Session *session, Environment *environment)
 {
     if (session->host->role != LISP_PROGRAM)
         return;
+    Value calls = take_earlier_calls(session);
     session->journal.environment = environment;
     session->journal.unsent = value_list(&session->host->heap, 0);
     announce(session, word_of(session, ""),
@@ -189,6 +205,10 @@ void journal_start(Session *session, Environment *environment)
                     {"run_id", word_of(session, session->host->trace_id)},
                     {"override", override_identity(session)}));
     add_environment(session, environment);
+    for (size_t i = 0; i < list_len(calls); i++)
+        journal_tool_call(session, 0, value_str(part_of(list_at(calls, i), "tool")),
+                          part_of(list_at(calls, i), "arguments"), value_null(),
+                          part_of(list_at(calls, i), "duration_ms"));
 }
 
 /* A turn is a model's answer, and the program that came of it, if one did. */
