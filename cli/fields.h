@@ -3,6 +3,8 @@
 
 #include "lib/value.h"
 
+#include <math.h>
+
 static inline Value field(Value map, const char *key)
 {
     return map_get(map, str_from(key));
@@ -37,10 +39,12 @@ static inline bool list_has_text(Value list, Str text)
     return false;
 }
 
-/* Zero unless it is a positive integer. */
+/* Zero unless it is a positive whole number, which a tool that rewrote the JSON may have spelt `2.0`. */
 static inline size_t field_count(Value map, const char *key)
 {
     Value value = field(map, key);
+    if (value.type == VALUE_FLOAT && value.real > 0 && value.real < 0x1p53 && value.real == floor(value.real))
+        return (size_t)value.real;
     return value.type == VALUE_INT && value.integer > 0 ? (size_t)value.integer : 0;
 }
 

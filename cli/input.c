@@ -71,6 +71,12 @@ bool input_check_line_ends(Str source, const char *name, Error *err)
                      name);
 }
 
+bool input_check_source(Str source, const char *name, Error *err)
+{
+    return str_trim(source).len ? input_check_line_ends(source, name, err)
+                                : error_set(err, ERR_INPUT_EMPTY, "%s is empty", name);
+}
+
 bool input_parse_json(Heap *heap, Str text, const char *name, ValueType type, Value *value, Error *err)
 {
     if (!json_read(heap, text, value, err))

@@ -41,6 +41,9 @@ MUST_USE bool input_check_text(Str text, const char *name, Error *err);
 /* Fails on source whose lines end in CR alone, which the compiler would take for one line. */
 MUST_USE bool input_check_line_ends(Str source, const char *name, Error *err);
 
+/* Fails on that too, and on a program that is blank, as a failed download or export leaves one. */
+MUST_USE bool input_check_source(Str source, const char *name, Error *err);
+
 /* A JSON value of the given type, which is VALUE_MAP or VALUE_LIST. */
 MUST_USE bool input_parse_json(Heap *heap, Str text, const char *name, ValueType type, Value *value,
                                Error *err);

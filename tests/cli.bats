@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The `ainl` command with its private supervisor.
-# shellcheck disable=SC2154,SC2034 # `run --separate-stderr` sets stderr, and `expect` reads BODY.
+# shellcheck disable=SC2154,SC2016,SC2034 # `run --separate-stderr` sets stderr, and `expect` reads BODY; `$name` is jq's.
 
 bats_require_minimum_version 1.5.0
 load helpers
@@ -37,6 +37,8 @@ start_slow_run() {
     refuses "seconds, not 'soon'" run sum.ainl --http-timeout-s soon
     refuses 'expected mermaid|dot' graph sum.ainl --format png
     refuses "unknown adapter 'htp'" run sum.ainl --host-adapter-denylist queue,htp
+    refuses 'one or more adapters' run sum.ainl --host-adapter-allowlist ''
+    refuses 'one or more adapters' run sum.ainl --host-adapter-allowlist ' ,'
     refuses 'is not a host' run sum.ainl --http-allow-host http://localhost/
     refuses 'cannot be used with --replay-adapters' run sum.ainl --record-adapters a --replay-adapters b
     refuses "expected DIR, not ''" run sum.ainl --fs-root ''

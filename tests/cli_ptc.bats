@@ -27,6 +27,18 @@ repl() {
     expect_equal "$(ls -A "$HOME")" ''
 }
 
+@test "a program that is empty, or whose lines end in CR alone, is not taken for one that does nothing" {
+    printf '; a sum\r(+ 1 2)\r' >mac.clj
+    for command in run repl; do
+        ainl 1 ptc $command mac.clj
+        said 'CR alone'
+    done
+    ainl 0 ptc repl < <(printf '; a sum\r\n(+ 1\r\n2)\r')
+    expect_equal "$output" 3
+    ainl 1 ptc run - </dev/null
+    said 'is empty'
+}
+
 @test "an error has its line, a caret and a hint" {
     save bad.clj '(def é 1)' '(+ "é" (cuont [é]))'
     ainl 1 ptc run bad.clj

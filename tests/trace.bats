@@ -145,6 +145,7 @@ Runs: 2. Steps: 5. Failed: 1.'
     { printf '\xef\xbb\xbf' && sed 's/$/\r/' old.jsonl | head -c -2; } >saved.jsonl
     ainl 0 trace - --ptc-export - <saved.jsonl
     expect_equal "$output" "$clean"
+    expect_equal "$(sed -E 's/("(step_id|lineno)": ?[0-9]+)/\1.0/g' old.jsonl | "$AINL" trace -)" "$("$AINL" trace old.jsonl)"
     iconv -t UTF-16 old.jsonl >wide.jsonl
     ainl 1 trace wide.jsonl
     said UTF-16

@@ -103,6 +103,13 @@ static bool is_adapter_list(const Option *option, Str value, Error *err)
     return true;
 }
 
+/* To the service, no list is no restriction. */
+static bool is_allowlist(const Option *option, Str value, Error *err)
+{
+    return expect(strspn(value.ptr, ", \t\r\n\f\v") < value.len, "one or more adapters", value, err) &&
+           is_adapter_list(option, value, err);
+}
+
 static bool check_provided(Str name, Error *err)
 {
     const Adapter *adapter = catalog_find(name);
@@ -150,7 +157,7 @@ const Flag flags[FLAG_COUNT] = {
     [FLAG_MAX_LOOP_ITERS] = {{"max-loop-iters", "N", "limit on a loop's rounds"}, FLAGS_ADAPTERS, is_count},
     [FLAG_MAX_MEMORY_BYTES] = {{"max-memory-bytes", "N", "limit on the worker's memory"}, FLAGS_GRANT, is_count},
     [FLAG_ADAPTER_ALLOWLIST] = {{"host-adapter-allowlist", "A,B", "the only adapters that may be called"},
-        FLAGS_ADAPTERS, is_adapter_list},
+        FLAGS_ADAPTERS, is_allowlist},
     [FLAG_ADAPTER_DENYLIST] = {{"host-adapter-denylist", "A,B", "refuse a workflow that uses these adapters"},
         FLAGS_ADAPTERS, is_adapter_list},
     [FLAG_ENABLE_ADAPTER] = {{"enable-adapter", "NAME", "turn on an adapter, such as ptc_runner; repeatable"},

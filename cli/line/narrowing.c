@@ -47,7 +47,7 @@ Value narrowing_limits(const Invocation *invocation)
     return limits;
 }
 
-/* A repeated flag adds to the list. As in AINL, an empty list is the same as none. */
+/* A repeated flag adds to the list. */
 static void set_adapters(const Invocation *invocation, FlagId id, Value map, const char *key)
 {
     Value names = flag_items(invocation, id);

@@ -21,7 +21,7 @@ static ExitStatus put(const Invocation *invocation)
     Value source = value_null();
     Error err;
     if (!input_read_text(invocation->heap, path, &source, &err) ||
-        !input_check_line_ends(value_str(source), input_name(path), &err))
+        !input_check_source(value_str(source), input_name(path), &err))
         return remote_fail(invocation, &err);
     return remote_finish(invocation, remote_call(invocation, "PUT", MODULES, "", source), show_stored);
 }

@@ -1,6 +1,6 @@
 /*
  * Each tool call runs in a forked process, so that a slow one holds up no other, and its memory is given
- * back. Killing the process closes its connection to the service, which then stops the run (see request_to).
+ * back. Killing the process closes its connection to the service, which then stops the run.
  */
 #include "cli/mcp/calls.h"
 

@@ -21,6 +21,9 @@ static Invocation with_mcp_profile(const Invocation *invocation, const char **pr
     return changed;
 }
 
+/* Cancelling a call closes its connection. */
+static const char *const stop_when_cancelled[] = {"Ainl-Stop-On-Disconnect: true", NULL};
+
 static bool exposes(const Session *session, const char *tool)
 {
     return map_find(session->tools, str_from(tool)) != NULL;
@@ -34,6 +37,7 @@ static bool open_service(Session *session, Error *err)
     if (!service_open(&session->service, session->invocation, needs, err))
         return false;
     session->service.root = &session->root;
+    session->service.headers = stop_when_cancelled;
     if (session->invocation->server)
         return true;
     Value health =

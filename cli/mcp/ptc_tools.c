@@ -34,7 +34,7 @@ static Value granted_request(const Session *session)
 /* `{ok, result: envelope}`, or the run's failure. */
 static Value envelope_of(const Session *session, Value request)
 {
-    Value reply = service_call(&session->service, request_to("/run"), request);
+    Value reply = service_call(&session->service, (Request){.method = "POST", .path = "/run"}, request);
     if (!field_is_true(reply, "ok"))
         return reply;
     Value result = value_map(session->heap, 2);

@@ -12,12 +12,6 @@
 
 #define ERR_NOT_GRANTED "not_granted"
 
-Request request_to(const char *route)
-{
-    static const char *const headers[] = {"Ainl-Stop-On-Disconnect: true", NULL};
-    return (Request){.method = "POST", .path = route, .headers = headers};
-}
-
 char *request_path(const Session *session, Value arguments, const char *key, Error *err)
 {
     char path[PATH_MAX];

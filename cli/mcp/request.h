@@ -3,9 +3,6 @@
 
 #include "cli/mcp/session.h"
 
-/* A POST whose work the service stops if its connection closes, as it does when the call is cancelled. */
-Request request_to(const char *route);
-
 /* The workflow in `code`, `ainl` or `path`, with `strict`, under the user's flags. */
 MUST_USE bool request_for_source(const Session *session, Value arguments, Value *request, Error *err);
 

@@ -99,7 +99,7 @@ static Value submit(const Session *session, const char *route, Value arguments)
         return service_failure(heap, &err);
     field_copy(heap, request, arguments, "frame");
     field_copy(heap, request, arguments, "label");
-    Value reply = workflow_send(&session->service, request_to(route), request);
+    Value reply = workflow_send(&session->service, (Request){.method = "POST", .path = route}, request);
     field_copy(heap, reply, request, "strict");
     return reply;
 }

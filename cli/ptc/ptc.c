@@ -16,7 +16,7 @@ static bool read_source(const Connection *connection, const char *path, Value *s
     const char *text = flag_value(&connection->invocation, FLAG_EVAL);
     if (path)
         return input_read_text(heap, path, source, err) &&
-               input_check_line_ends(value_str(*source), input_name(path), err);
+               input_check_source(value_str(*source), input_name(path), err);
     if (text)
         *source = value_string(heap, str_from(text));
     else

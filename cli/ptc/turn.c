@@ -87,8 +87,10 @@ bool turn_read(FILE *in, bool prompts, Buf *text, Error *err)
         if (text->len > REQUEST_MAX_BYTES)
             return error_set(err, ERR_INPUT_TOO_LARGE, "a form is larger than the limit of %zu MiB",
                              REQUEST_MAX_BYTES / MIB);
+        if (!more && !input_check_line_ends(buf_str(text), "the input", err))
+            return false;
         if (!scan.has_code)
             text->len = 0;
     }
-    return !ferror(in) || error_from_errno(err, "read standard input");
+    return !ferror(in) || error_from_errno(err, "read the input");
 }

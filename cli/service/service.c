@@ -110,6 +110,7 @@ Value service_call(const Service *service, Request request, Value body)
     if (!encode(body, &bytes, &err))
         return service_failure(heap, &err);
     request.body = buf_str(&bytes);
+    request.headers = request.headers ? request.headers : service->headers;
     request.is_text = body.type == VALUE_STRING;
     Response response = {.body.budget = heap->budget};
     Value answer = value_null();

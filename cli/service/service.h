@@ -8,8 +8,9 @@
 typedef struct {
     Heap *heap;
     Client client;
-    int private_socket; /* -1 for a running service. */
-    const Root *root;   /* If set, no file outside it is sent as an include. */
+    int private_socket;         /* -1 for a running service. */
+    const Root *root;           /* If set, no file outside it is sent as an include. */
+    const char *const *headers; /* For each request that has none of its own. */
 } Service;
 
 /* Close it even if this fails. Exits with 2 if --server is no address. */

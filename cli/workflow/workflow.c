@@ -35,12 +35,10 @@ bool workflow_from_text(const Invocation *invocation, const char *name, Value wo
 {
     Heap *heap = invocation->heap;
     Str text = value_str(workflow);
-    if (str_trim(text).len == 0)
-        return error_set(err, ERR_INPUT_EMPTY, "%s is empty", name);
     /* No AINL starts with a brace, so IR is recognised on standard input too. */
     bool is_ir = str_ends(str_from(name), ".json") || str_starts(str_trim(text), "{");
-    if (is_ir ? !input_parse_json(heap, text, name, VALUE_MAP, &workflow, err)
-              : !input_check_line_ends(text, name, err))
+    if (is_ir && str_trim(text).len ? !input_parse_json(heap, text, name, VALUE_MAP, &workflow, err)
+                                    : !input_check_source(text, name, err))
         return false;
 
     *body = value_map(heap, 0);
