@@ -3,13 +3,9 @@
 
 load helpers
 load state
+load store/helpers
 
 ENDLESS='WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n)'
-
-# change_database FILE SQL
-change_database() {
-    python3 -c 'import sqlite3, sys; sqlite3.connect(sys.argv[1]).executescript(sys.argv[2])' "$@"
-}
 
 @test "statements, parameters and results" {
     start_service
@@ -159,7 +155,7 @@ E
 sqlite.EXECUTE ["CREATE TABLE open AS SELECT 1 AS x"] => "*"
 sqlite.EXECUTE ["CREATE TABLE shut AS SELECT 2 AS x"] => "*"
 E
-    change_database "$WORK/own.db" 'DROP TABLE open; CREATE VIEW open AS SELECT * FROM shut'
+    sqlite_sql "$WORK/own.db" 'DROP TABLE open; CREATE VIEW open AS SELECT * FROM shut'
     FIELDS='{"adapters": {"sqlite": {"allow_tables": ["open"]}}}' calls <<<'sqlite.QUERY ["SELECT * FROM open"] !! allowlist: shut'
 }
 
@@ -213,7 +209,7 @@ E
 
 @test "the operator's own database keeps its owner and its journal mode, and is no way to its neighbours" {
     mkdir "$WORK/own"
-    change_database "$WORK/own/file:my.db" 'CREATE TABLE t (x); INSERT INTO t VALUES (1)'
+    sqlite_sql "$WORK/own/file:my.db" 'CREATE TABLE t (x); INSERT INTO t VALUES (1)'
     ln -s own/file:my.db "$WORK/link.db"
     start_with_config "{\"sqlite_db\": \"$WORK/link.db\", \"quota\": {\"storage_bytes\": 1}}"
     calls <<'E'

@@ -1,12 +1,16 @@
 # Jobs, stored workflows and crashes, for the tests of the store.
 
+# sqlite_sql FILE SQL
+sqlite_sql() {
+    python3 -Sc 'import sqlite3, sys; file = sqlite3.connect(sys.argv[1]); file.executescript(sys.argv[2]); file.close()' "$@"
+}
+
 # store_sql SQL: runs it on the store, behind the service's back.
 store_sql() {
     if [[ ${STORE_HELPERS:-} ]]; then
         postgresql_sql "$(database_name)" "$1"
     else
-        python3 -c 'import sqlite3, sys; store = sqlite3.connect(sys.argv[1]); store.executescript(sys.argv[2]); store.close()' \
-            "$WORK/state/store/store.db" "$1"
+        sqlite_sql "$WORK/state/store/store.db" "$1"
     fi
 }
 

@@ -36,7 +36,7 @@ fill_store() {
 @test "the store's tests pass on PostgreSQL" {
     cd "$ROOT"
     PATH=${PATH#"$BATS_LIBEXEC:"}
-    scripts/run-tests tests/{jobs,workflows,store,queue,modules,state_store,components_inspection,system/job_limits}.bats
+    scripts/run-tests tests/{jobs,workflows,store,store_format,queue,modules,state_store,components_inspection,system/job_limits}.bats
     bats --filter 'finds nothing|survives|quota|the store' tests/state.bats # The rest are about a local folder.
     (($(postgresql_sql postgres 'SELECT COUNT(*) FROM pg_database') > 30))
 }
