@@ -234,3 +234,25 @@ status_of() {
     calls <<<'sqlite.QUERY ["SELECT * FROM t"] => [{"FINDABLE": 1}]'
     assert_no_trouble
 }
+
+@test "a removed tenant's successor gets its data only if the operator says so" {
+    start_tenants
+    calls <<'E'
+cache.SET ["k", "old"] => null
+fs.WRITE ["f", "old"] => {"...": 0}
+E
+    "$AINL" tenant remove ann --tenants "$WORK/tenants"
+    add_tenant ann
+    kill -HUP "$SERVICE_PID"
+    eventually has_logged reload_failed
+    grep -q "ann.json: a removed tenant's data is stored under this name" "$LOG"
+    add_tenant ann '{"data_id": "new"}'
+    kill -HUP "$SERVICE_PID"
+    eventually passes 'cache.GET ["k"] => null'
+    calls <<<'fs.LIST ["."] => []'
+    add_tenant ann
+    rm "$WORK/tenants/ann.removed"
+    kill -HUP "$SERVICE_PID"
+    eventually passes 'cache.GET ["k"] => "old"'
+    calls <<<'fs.READ ["f"] => "old"'
+}

@@ -69,6 +69,17 @@ static void refuse_own_places(json_object *document, const char *path)
         fatal("%s: " KEY_FS_ROOT " and " KEY_SQLITE_DB " cannot be used with --tenants", path);
 }
 
+/* Without a data_id, data is stored under the name alone. `ainl tenant remove` marks such a name. */
+static void refuse_removed_name(json_object *document, const char *folder, const char *name)
+{
+    AUTO_FREE char *mark = text_format("%s/%s.removed", folder, name);
+    if (!json_object_object_get(document, "data_id") && access(mark, F_OK) == 0)
+        fatal("%s/%s.json: a removed tenant's data is stored under this name; add a data_id to start with "
+              "none, "
+              "or delete %s to inherit it",
+              folder, name, mark);
+}
+
 static void load_tenant(Config *config, json_object *owners, const char *folder, const char *name)
 {
     AUTO_FREE char *path = text_format("%s/%s.json", folder, name);
@@ -78,6 +89,7 @@ static void load_tenant(Config *config, json_object *owners, const char *folder,
         document_set(json_object_object_get(config->settings, "tenants"), name, config_file_read(path));
     CLEANUP(tenant_free) Tenant tenant = tenant_new(name);
     refuse_own_places(document, path);
+    refuse_removed_name(document, folder, name);
     config_secrets_take(config, document, path, name);
     config_ptc_read(document, path);
     config_file_apply(&tenant, document, path);
