@@ -1,6 +1,7 @@
 ;; Names are checked before anything runs.
 (if true 1 (filtr odd? [])) ;!! unbound_var did you mean filter?
 (cuont [1]) ;!! unbound_var did you mean count?
+(COUNT [1]) ;!! unbound_var did you mean count?
 (defn a [] (b)) (defn b [] 1) ;!! unbound_var `b`
 (when false (def x 1)) x ;!! unbound_var before its def
 (atom 0) ;!! unbound_var reduce

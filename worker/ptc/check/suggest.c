@@ -1,58 +1,42 @@
 /* Guessing what an unknown name was meant to be. Runs once, as a tenant's program fails. */
 #include "worker/ptc/check/suggest.h"
 
+#include "lib/distance.h"
+#include "lib/words.h"
 #include "worker/ptc/builtins/library.h"
 #include "worker/ptc/components/environment.h"
 
-enum { COMPARED_MAX_BYTES = 40, TOOLS_LISTED_MAX_BYTES = 2000 };
+enum { TOOLS_LISTED_MAX_BYTES = 2000 };
 
-/* Clojure that this language leaves out. Each name stands between spaces. */
+/* Clojure that this language leaves out. */
 static const struct {
     const char *names, *advice;
 } absent[] = {
-    {" atom swap! reset! deref volatile! vswap! set! while transient ",
+    {"atom swap! reset! deref volatile! vswap! set! while transient",
      "nothing can be changed in place: carry the state through reduce, or loop and recur"},
-    {" try catch finally throw ex-info assert ",
+    {"try catch finally throw ex-info assert",
      "nothing can be caught: test the value first, and stop with (fail reason)"},
-    {" ns require use import ", "leave it out: str/, set/ and walk/ names work without it"},
-    {" defmacro eval read-string ",
+    {"ns require use import", "leave it out: str/, set/ and walk/ names work without it"},
+    {"defmacro eval read-string",
      "there are no macros and no eval: use functions, and json/parse-string for text"},
-    {" slurp spit read-line ", "there is no I/O: read data/name, and call (tool/name {...})"},
-    {" rand rand-int rand-nth shuffle ", "there is no randomness: pick by index or by a sort key"},
-    {" lazy-seq transduce sequence eduction ", "sequences are eager: chain map and filter with ->>"},
-    {" data ctx context ", "read one key of the context as data/name"},
+    {"slurp spit read-line", "there is no I/O: read data/name, and call (tool/name {...})"},
+    {"rand rand-int rand-nth shuffle", "there is no randomness: pick by index or by a sort key"},
+    {"lazy-seq transduce sequence eduction", "sequences are eager: chain map and filter with ->>"},
+    {"data ctx context", "read one key of the context as data/name"},
 };
 
 typedef struct {
+    Lisp *lisp;
     Str unknown, best;
-    size_t distance;
+    size_t distance; /* A better name is nearer than this. */
 } Guess;
-
-/* Swapping two neighbours counts as one edit. */
-static size_t edit_distance(Str a, Str b)
-{
-    uint8_t edits[COMPARED_MAX_BYTES + 1][COMPARED_MAX_BYTES + 1];
-    if (a.len > COMPARED_MAX_BYTES || b.len > COMPARED_MAX_BYTES)
-        return SIZE_MAX;
-    for (size_t i = 0; i <= a.len; i++) {
-        for (size_t j = 0; j <= b.len; j++) {
-            size_t least = i + j;
-            if (i && j)
-                least = min_size(min_size(edits[i - 1][j], edits[i][j - 1]) + 1,
-                                 edits[i - 1][j - 1] + (size_t)(a.ptr[i - 1] != b.ptr[j - 1]));
-            if (i > 1 && j > 1 && a.ptr[i - 1] == b.ptr[j - 2] && a.ptr[i - 2] == b.ptr[j - 1])
-                least = min_size(least, edits[i - 2][j - 2] + 1U);
-            edits[i][j] = (uint8_t)least;
-        }
-    }
-    return edits[a.len][b.len];
-}
 
 static void consider(Guess *guess, Str name)
 {
-    size_t distance = edit_distance(guess->unknown, name);
+    size_t distance = distance_within(guess->unknown, name, guess->distance);
+    lisp_work(guess->lisp, DISTANCE_WORD_MAX_BYTES);
     if (distance < guess->distance)
-        *guess = (Guess){guess->unknown, name, distance};
+        *guess = (Guess){guess->lisp, guess->unknown, name, distance};
 }
 
 static void consider_definitions(Guess *guess, const Component *component, bool with_private)
@@ -67,7 +51,7 @@ static bool suggest_export(Lisp *lisp, Str unknown, Buf *hint)
 {
     Str space = str_cut(&unknown, '/');
     const Component *component = lisp->environment ? environment_namespace(lisp->environment, space) : NULL;
-    Guess guess = {.unknown = unknown, .distance = 3};
+    Guess guess = {lisp, unknown, .distance = 3};
     if (!component || unknown.len == 0)
         return false;
     consider_definitions(&guess, component, false);
@@ -80,7 +64,7 @@ static bool suggest_export(Lisp *lisp, Str unknown, Buf *hint)
 
 static Str nearest_name(Checker *checker, Str unknown)
 {
-    Guess guess = {.unknown = unknown, .distance = 1 + min_size((unknown.len + 1) / 3, 3)};
+    Guess guess = {checker->lisp, unknown, .distance = 1 + min_size((unknown.len + 1) / 3, 3)};
     TreeWalk walk;
     for (const Local *local = checker->locals; local; local = local->earlier)
         consider(&guess, local->name);
@@ -111,11 +95,9 @@ const char *suggest_name(Checker *checker, Str unknown)
 {
     Lisp *lisp = checker->lisp;
     AUTO_BUF Buf hint = {.budget = lisp->budget};
-    buf_printf(&hint, " %.*s ", STR_ARG(unknown));
     for (size_t i = 0; i < COUNT_OF(absent); i++)
-        if (memmem(absent[i].names, strlen(absent[i].names), hint.ptr, hint.len))
+        if (text_among(unknown, absent[i].names))
             return absent[i].advice;
-    hint.len = 0;
     if (suggest_export(lisp, unknown, &hint))
         return kept(lisp, &hint);
     Str bare = without_namespace(unknown);
