@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lib/buf.h"
-#include "worker/ptc/data/term.h"
+#include "worker/ptc/usage.h"
 
 #include <stdnoreturn.h>
 
@@ -82,16 +82,6 @@ typedef struct {
     Term value; /* Of FAULT_FAIL. */
 } Fault;
 
-enum { MANY = UINT8_MAX, CONSTANT = UINT8_MAX - 1 };
-
-/* How a builtin or a special form is called. Checks, hints and `doc` all read this. */
-typedef struct {
-    char name[26];
-    uint8_t min, max;  /* Arguments. `max` may be MANY. Both are CONSTANT for a name that is not called. */
-    const char *forms; /* The arguments of each way to call it, between `|`. */
-    const char *help;
-} Usage;
-
 /* "type_error" and so on. */
 const char *fault_name(FaultKind kind);
 
@@ -117,14 +107,3 @@ void usage_write(Buf *out, const Usage *usage, const char *separator);
 
 /* `lisp->within` was given a number of arguments that it does not take. */
 noreturn void usage_refuse(Lisp *lisp, FaultKind kind, size_t count);
-
-static inline bool usage_takes(const Usage *usage, size_t count)
-{
-    return count >= usage->min && (count <= usage->max || usage->max == MANY);
-}
-
-static inline bool usage_is(const Usage *usage, Str name)
-{
-    return name.len && name.len < sizeof usage->name && usage->name[0] == name.ptr[0] &&
-           !usage->name[name.len] && memcmp(usage->name, name.ptr, name.len) == 0;
-}

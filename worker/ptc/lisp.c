@@ -2,10 +2,7 @@
 #include "worker/ptc/lisp.h"
 
 #include "lib/utf8.h"
-#include "worker/ptc/check/check.h"
-#include "worker/ptc/components/environment.h"
 #include "worker/ptc/data/vector.h"
-#include "worker/ptc/read/reader.h"
 
 #include <sys/mman.h>
 
@@ -45,20 +42,6 @@ void lisp_make_stack(Lisp *lisp)
         budget_exhaust(lisp->budget, BUDGET_NO_MEMORY);
     lisp->top = lisp->stack = room;
     lisp->stack_end = lisp->stack + bytes / sizeof(Term);
-}
-
-Term lisp_compile(Lisp *lisp, Str source)
-{
-    if (source.len > SOURCE_MAX_BYTES)
-        lisp_fail_hinting(lisp, FAULT_PARSE, "pass data in the context, and read it as data/name",
-                          "the program is longer than %d bytes", SOURCE_MAX_BYTES);
-    for (size_t i = 0; lisp->environment && i < lisp->environment->roster.count; i++)
-        lisp->environment->components[i].is_referenced = false;
-    const Form *forms = read_forms_at(lisp, str_without_bom(arena_copy(&lisp->arena, source)), (Place){1, 1});
-    const Function *program = check_program(lisp, forms, NULL);
-    if (lisp->environment)
-        environment_settle(lisp);
-    return term_function(lisp, TERM_CLOSURE, program, 0);
 }
 
 void lisp_end_turn(Lisp *lisp, Term result)

@@ -20,7 +20,6 @@
 
 enum {
     STEPS_MAX = 500 * 1000 * 1000,
-    SOURCE_MAX_BYTES = 1000 * 1000,
     NESTING_MAX = 1000, /* Of source, also once threading forms are written out. */
     HISTORY_COUNT = 3,
     REGEXES_KEPT = 32,
@@ -90,10 +89,6 @@ void lisp_init(Lisp *lisp, Budget *budget, const LispHooks *hooks);
 
 /* Call it once the budget's limit is final, and before anything is compiled. */
 void lisp_make_stack(Lisp *lisp);
-
-/* Reads and checks all of `source`, into a function to be held or called at once. Each call sees the
- * definitions of earlier ones. */
-Term lisp_compile(Lisp *lisp, Str source);
 
 /* Makes `result` the value of `*1`, and forgets the calls that a `return` left unfinished. */
 void lisp_end_turn(Lisp *lisp, Term result);

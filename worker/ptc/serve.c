@@ -4,6 +4,7 @@
 
 #include "lib/json.h"
 #include "policy/firewall.h"
+#include "worker/ptc/check/check.h"
 #include "worker/ptc/convert.h"
 #include "worker/ptc/data/tree.h"
 #include "worker/ptc/kernel/attach.h"
@@ -12,7 +13,7 @@
 #include "worker/ptc/kernel/object.h"
 #include "worker/ptc/run/call.h"
 
-enum { HISTORY_MAX_TURNS = 1000 };
+enum { HISTORY_MAX_TURNS = 1000, SOURCE_MAX_BYTES = 1000 * 1000 };
 
 /* Null stands for absent. Other fields are left to host_narrow, or ignored. */
 static const struct {
@@ -163,13 +164,28 @@ static void end_turn(Session *session, Term result)
     session->turn++;
 }
 
+/* Gives a function that must be called at once. It sees the definitions of earlier turns. */
+static Term compile(Lisp *lisp, Str source)
+{
+    if (source.len > SOURCE_MAX_BYTES)
+        lisp_fail_hinting(lisp, FAULT_PARSE, "pass data in the context, and read it as data/name",
+                          "the program is longer than %d bytes", SOURCE_MAX_BYTES);
+    for (size_t i = 0; lisp->environment && i < lisp->environment->roster.count; i++)
+        lisp->environment->components[i].is_referenced = false;
+    const Form *forms = read_forms_at(lisp, str_without_bom(arena_copy(&lisp->arena, source)), (Place){1, 1});
+    const Function *program = check_program(lisp, forms, NULL);
+    if (lisp->environment)
+        environment_settle(lisp);
+    return term_function(lisp, TERM_CLOSURE, program, 0);
+}
+
 static noreturn void run_turns(Session *session)
 {
     for (;;) {
         Value source = session_is_replaying(session)
                            ? list_at(session_field(session, "history"), session->turn)
                            : session_field(session, "lisp");
-        Term program = lisp_compile(&session->lisp, term_str(convert_in(&session->lisp, source)));
+        Term program = compile(&session->lisp, term_str(convert_in(&session->lisp, source)));
         if (!session_is_replaying(session)) {
             journal_program(session);
             journal_flush(session);

@@ -8,12 +8,17 @@
 /* See kernel/journal.h. */
 typedef struct {
     const struct Environment *environment; /* NULL unless it is open. */
-    Value unsent, conversation;            /* Roots. */
-    size_t unsent_bytes;
+    Value conversation;                    /* A root. */
     int64_t exchanges, turns;
     bool has_program, is_stopped;
-    Error failure; /* Why the record is incomplete, if its code is set. */
 } Journal;
+
+/* See kernel/recorder.h. */
+typedef struct {
+    Value unsent; /* A root. */
+    size_t unsent_bytes;
+    Error failure; /* Why the record is incomplete, if its code is set. */
+} Recorder;
 
 typedef struct {
     Lisp lisp; /* First, so that a hook can find the session. */
@@ -34,6 +39,7 @@ typedef struct {
     struct Mission *missions;      /* Those that have been entered. */
     int64_t evaluations;
     Journal journal;
+    Recorder recorder;
 } Session;
 
 static inline Session *session_of(Lisp *lisp)

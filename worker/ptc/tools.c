@@ -12,10 +12,10 @@ void session_sweep(Session *session)
     Host *host = session->host;
     if (!heap_wants_sweep(&host->heap))
         return;
-    const Value roots[] = {session->fields,         host->env,
-                           host->withheld,          host->tools,
-                           session->manifest,       session->mission_turns,
-                           session->journal.unsent, session->journal.conversation};
+    const Value roots[] = {session->fields,          host->env,
+                           host->withheld,           host->tools,
+                           session->manifest,        session->mission_turns,
+                           session->recorder.unsent, session->journal.conversation};
     for (size_t i = 0; i < COUNT_OF(roots); i++)
         value_mark(roots[i]);
     heap_sweep(&host->heap);

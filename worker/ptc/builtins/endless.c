@@ -2,7 +2,8 @@
  */
 #include "worker/ptc/builtins/endless.h"
 
-#include "worker/ptc/builtins/library.h"
+#include "worker/ptc/data/vector.h"
+#include "worker/ptc/run/call.h"
 
 enum { KIND, SOURCE, SEED, PARTS };
 

@@ -2,7 +2,6 @@
 #include "worker/ptc/components/catalog.h"
 
 #include "worker/ptc/builtins/library.h"
-#include "worker/ptc/data/print.h"
 
 Term catalog_components(Lisp *lisp, Args args)
 {
@@ -21,7 +20,8 @@ Term catalog_qualified_hash(Lisp *lisp, Str hex)
     return string_from(lisp, &text);
 }
 
-Term catalog_dependencies(Lisp *lisp, const Environment *environment, const Component *component)
+/* The direct ones, sorted. */
+static Term dependency_ids(Lisp *lisp, const Environment *environment, const Component *component)
 {
     Term ids = term_of(TERM_SET);
     for (size_t i = 0; i < environment->roster.count; i++)
@@ -39,7 +39,7 @@ Term catalog_component(Lisp *lisp, Args args)
         return term_nil();
     Term map = term_of(TERM_MAP);
     record_put(lisp, &map, "id", args.at[0]);
-    record_put(lisp, &map, "dependencies", catalog_dependencies(lisp, environment, component));
+    record_put(lisp, &map, "dependencies", dependency_ids(lisp, environment, component));
     record_put(lisp, &map, "namespaces", vector_of(lisp, (Term[]){term_string(lisp, component->space)}, 1));
     record_put(lisp, &map, "source-hash", catalog_qualified_hash(lisp, component_hash(lisp, component)));
     record_put(lisp, &map, "source", term_string(lisp, component->source));

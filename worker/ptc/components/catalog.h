@@ -2,7 +2,6 @@
 #pragma once
 
 #include "worker/ptc/components/environment.h"
-#include "worker/ptc/run/call.h"
 
 BuiltinRun catalog_components, catalog_component;
 
@@ -23,6 +22,3 @@ Term catalog_describe(Lisp *lisp, const Compiled *export);
 
 /* "sha256:" and the digest. */
 Term catalog_qualified_hash(Lisp *lisp, Str hex);
-
-/* The ids of its direct dependencies, sorted. */
-Term catalog_dependencies(Lisp *lisp, const Environment *environment, const Component *component);

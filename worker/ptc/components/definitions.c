@@ -103,7 +103,7 @@ static void compile(Lisp *lisp, Compiled *compiled)
         add_contract(&checker, compiled);
 }
 
-void environment_compile(Lisp *lisp)
+static void compile_queued(Lisp *lisp)
 {
     Environment *environment = lisp->environment;
     for (Compiled *compiled; (compiled = environment->to_compile);) {
@@ -122,7 +122,7 @@ static void compile_where(Lisp *lisp, Component *component, bool is_private)
     for (size_t i = component->definition_count; i-- > 0;)
         if ((component->definitions[i].kind == DEFINES_PRIVATE) == is_private)
             definition_need(lisp, &component->definitions[i]);
-    environment_compile(lisp);
+    compile_queued(lisp);
 }
 
 void component_compile_exports(Lisp *lisp, Component *component)
@@ -166,7 +166,7 @@ Term run_component_constant(Lisp *lisp, const Node *node, Term *frame)
 void environment_settle(Lisp *lisp)
 {
     Environment *environment = lisp->environment;
-    environment_compile(lisp);
+    compile_queued(lisp);
     for (Compiled *compiled; !environment->evaluating && (compiled = environment->to_evaluate);) {
         environment->to_evaluate = compiled->next;
         constant_value(lisp, compiled);

@@ -116,12 +116,11 @@ void component_compile_exports(Lisp *lisp, Component *component);
 /* Reads an outlined form, whose second item must be a name. */
 const Form *component_read_form(Lisp *lisp, Str text, Place place);
 
-/* Takes a docstring and a map of `keys` (each between spaces) off the front of [*at, end). */
+/* Takes a docstring and a map of `keys`, which are separated by spaces, off the front of [*at, end). */
 void metadata_read(Lisp *lisp, const Form **at, const Form *end, const char *keys, Metadata *metadata);
 
-/* Queues the definition for environment_compile. Its `value`, if it is a function, can be used at once. */
+/* Queues the definition for environment_settle. Its `value`, if it is a function, can be used at once. */
 Compiled *definition_need(Lisp *lisp, Definition *definition);
-void environment_compile(Lisp *lisp);
 
 /* Gives a constant's value, evaluating it if need be. `node->value.code` is its Compiled. */
 NodeRun run_component_constant;

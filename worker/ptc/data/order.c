@@ -4,7 +4,6 @@
 #include "worker/ptc/data/arithmetic.h"
 #include "worker/ptc/data/tree.h"
 #include "worker/ptc/data/vector.h"
-#include "worker/ptc/run/call.h"
 
 #include <math.h>
 

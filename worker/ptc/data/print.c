@@ -7,7 +7,6 @@
 #include "worker/ptc/data/times.h"
 #include "worker/ptc/data/tree.h"
 #include "worker/ptc/data/vector.h"
-#include "worker/ptc/run/call.h"
 
 #include <math.h>
 

@@ -3,7 +3,6 @@
 #include "worker/ptc/kernel/attach.h"
 
 #include "worker/ptc/builtins/library.h"
-#include "worker/ptc/convert.h"
 #include "worker/ptc/kernel/journal.h"
 #include "worker/ptc/kernel/object.h"
 

@@ -1,62 +1,23 @@
-/* Tracing and recording a run. Runs in the worker. The broker decides whether any of it is stored. */
+/* What a run's trace and record say. Runs in the worker. Only `announce` makes anything public. */
 #include "worker/ptc/kernel/journal.h"
 
 #include "lib/json.h"
 #include "worker/ptc/data/vector.h"
 #include "worker/ptc/kernel/object.h"
+#include "worker/ptc/kernel/recorder.h"
 
 #include <inttypes.h>
 #include <stdio.h>
-
-#define ITEM_MAX_BYTES (6 * MIB) /* Twice this, escaped, still fits in a call with the rest of its batch. */
-#define BATCH_BYTES MIB
 
 static bool is_writing(const Session *session)
 {
     return session->journal.environment && !session_is_replaying(session);
 }
 
-static bool keeps(const Session *session, Collection collection)
-{
-    return inspection_covers(session->host->inspection, collection) && !session->journal.failure.code;
-}
-
-/* After one failure nothing more is sent, so a record with a gap never gets its end. */
-static void send(Session *session, const char *outcome)
-{
-    Journal *journal = &session->journal;
-    Value unused;
-    Error err;
-    if (keeps(session, COLLECTION_ACTIVITY) && list_len(journal->unsent) &&
-        !session_call(session, "ptc_runner", "RECORD",
-                      LIST(session, word_of(session, outcome), journal->unsent), &unused, &err))
-        journal->failure = err;
-    journal->unsent = value_list(&session->host->heap, 0);
-    journal->unsent_bytes = 0;
-}
-
 void journal_flush(Session *session)
 {
     if (is_writing(session))
-        send(session, "");
-}
-
-static void keep(Session *session, Collection collection, Value id, Value item)
-{
-    Journal *journal = &session->journal;
-    AUTO_BUF Buf json = {.budget = &session->host->budget};
-    Error err;
-    if (!keeps(session, collection))
-        return;
-    if (journal->unsent_bytes > BATCH_BYTES || list_len(journal->unsent) == INSPECTION_BATCH_MAX)
-        send(session, "");
-    unsigned masking = collection == COLLECTION_CAPABILITY_CALLS ? JSON_MASKED : 0;
-    bool fits = json_write_at_most(&json, item, JSON_EMBEDDED | JSON_LOSSY | masking, ITEM_MAX_BYTES, &err) &&
-                json.len <= ITEM_MAX_BYTES;
-    Value text = text_of(session, fits ? buf_str(&json) : STR("{\"too_large\":true}"));
-    journal->unsent = list_append(&session->host->heap, journal->unsent,
-                                  LIST(session, word_of(session, collection_names[collection]), id, text));
-    journal->unsent_bytes += text.len;
+        recorder_flush(session);
 }
 
 static void announce(Session *session, Value id, Value event)
@@ -65,7 +26,7 @@ static void announce(Session *session, Value id, Value event)
     Error err;
     if (json_write(&json, event, JSON_COMPACT, &err))
         session_add_entry(&session->traces, buf_str(&json));
-    keep(session, COLLECTION_ACTIVITY, id, event);
+    recorder_add(session, COLLECTION_ACTIVITY, id, event);
 }
 
 static Value numbered(Session *session, const char *noun, int64_t number)
@@ -125,7 +86,7 @@ static void keep_prelude(Session *session, const Environment *environment, size_
         if (component->member->depends_on[i])
             relate(session, item, "dependency_prelude_source", COLLECTION_PRELUDE_SOURCES,
                    prelude_id(session, environment, i));
-    keep(session, COLLECTION_PRELUDE_SOURCES, id, item);
+    recorder_add(session, COLLECTION_PRELUDE_SOURCES, id, item);
 }
 
 /* Its id, hash and the positions of its dependencies. */
@@ -148,7 +109,7 @@ static void add_environment(Session *session, const Environment *environment)
     Error err;
     for (size_t i = 0; i < environment->roster.count; i++) {
         components = list_append(&session->host->heap, components, project(session, environment, i));
-        if (keeps(session, COLLECTION_PRELUDE_SOURCES))
+        if (recorder_keeps(session, COLLECTION_PRELUDE_SOURCES))
             keep_prelude(session, environment, i);
     }
     if (json_write(&bundle, components, JSON_COMPACT, &err))
@@ -199,7 +160,6 @@ void journal_start(Session *session, Environment *environment)
         return;
     Value calls = take_earlier_calls(session);
     session->journal.environment = environment;
-    session->journal.unsent = value_list(&session->host->heap, 0);
     announce(session, word_of(session, ""),
              OBJECT(session, {"event", word_of(session, "run-started")},
                     {"run_id", word_of(session, session->host->trace_id)},
@@ -223,7 +183,7 @@ static void end_turn(Session *session, Value evaluation)
            numbered(session, "exchange", journal->turns));
     if (evaluation.type != VALUE_NULL)
         relate(session, item, "generated_source", COLLECTION_GENERATED_SOURCES, evaluation);
-    keep(session, COLLECTION_TURNS, id, item);
+    recorder_add(session, COLLECTION_TURNS, id, item);
 }
 
 static Value history_hashes(Session *session, Value history)
@@ -238,8 +198,9 @@ static void keep_history(Session *session, Value history, Value hashes)
 {
     for (size_t i = 0; i < list_len(history); i++) {
         Value id = numbered(session, "history", (int64_t)i);
-        keep(session, COLLECTION_GENERATED_SOURCES, id,
-             source_item(session, id, session->journal.environment, list_at(history, i), list_at(hashes, i)));
+        recorder_add(
+            session, COLLECTION_GENERATED_SOURCES, id,
+            source_item(session, id, session->journal.environment, list_at(history, i), list_at(hashes, i)));
     }
 }
 
@@ -272,7 +233,7 @@ static void add_program(Session *session, const Evaluation *evaluation)
     relate(session, item, "capability_calls", COLLECTION_CAPABILITY_CALLS, id);
     relate(session, item, "execution_prints", COLLECTION_EXECUTION_PRINTS, id);
     relate(session, item, "execution_errors", COLLECTION_EXECUTION_ERRORS, id);
-    keep(session, COLLECTION_GENERATED_SOURCES, id, item);
+    recorder_add(session, COLLECTION_GENERATED_SOURCES, id, item);
     keep_history(session, history, hashes);
     end_turn(session, id);
 }
@@ -299,7 +260,7 @@ static void keep_about(Session *session, Collection collection, Value id, Value 
 {
     map_set_c(&session->host->heap, item, "id", id);
     relate(session, item, "generated_source", COLLECTION_GENERATED_SOURCES, id);
-    keep(session, collection, id, item);
+    recorder_add(session, collection, id, item);
 }
 
 static void add_outcome(Session *session, const Evaluation *evaluation)
@@ -375,7 +336,7 @@ void journal_model_exchange(Session *session, Value messages, Value answer, Valu
         relate(session, item, "previous_exchange", COLLECTION_MODEL_EXCHANGES,
                numbered(session, "exchange", journal->exchanges - 1));
     relate(session, item, "turn", COLLECTION_TURNS, numbered(session, "turn", journal->exchanges));
-    keep(session, COLLECTION_MODEL_EXCHANGES, id, item);
+    recorder_add(session, COLLECTION_MODEL_EXCHANGES, id, item);
     announce(session, id,
              OBJECT(session, {"event", word_of(session, "model_call")}, {"exchange_id", id},
                     {"outcome", outcome_of(session, answer)}, {"duration_ms", duration_ms}));
@@ -405,18 +366,10 @@ static void keep_result(Session *session, Str json)
 {
     Value result;
     Error err;
-    if (keeps(session, COLLECTION_RUN_RESULT) && json_read(&session->host->heap, json, &result, &err))
+    if (recorder_keeps(session, COLLECTION_RUN_RESULT) &&
+        json_read(&session->host->heap, json, &result, &err))
         keep_about(session, COLLECTION_RUN_RESULT, numbered(session, "evaluation", 0),
                    OBJECT(session, {"result", result}));
-}
-
-/* The store takes a record that is given its outcome to be complete. */
-static void close_record(Session *session, const char *outcome)
-{
-    send(session, session->untold ? "" : outcome);
-    if (session->untold && keeps(session, COLLECTION_ACTIVITY))
-        error_set(&session->journal.failure, ERR_ADAPTER,
-                  "the record is incomplete: a call or its result was lost");
 }
 
 void journal_stop(Session *session, const Fault *fault, Str result, Buf *reply)
@@ -436,11 +389,5 @@ void journal_stop(Session *session, const Fault *fault, Str result, Buf *reply)
     announce(session, word_of(session, ""),
              OBJECT(session, {"event", word_of(session, "run-stopped")}, {"outcome", outcome},
                     {"result_hash", result_hash}));
-    close_record(session, fault ? evaluation.kind : "ok");
-    buf_printf(reply, ",\"run_id\":\"%s\",\"recorded\":%s", session->host->trace_id,
-               keeps(session, COLLECTION_ACTIVITY) ? "true" : "false");
-    if (journal->failure.code) {
-        buf_add_c(reply, ",\"record_error\":");
-        json_write_string(reply, str_from(journal->failure.message));
-    }
+    recorder_close(session, fault ? evaluation.kind : "ok", reply);
 }

@@ -1,7 +1,7 @@
+/* `ainl ptc materialize`, as the worker serves it. */
 #pragma once
 
 #include "worker/ptc/session.h"
 
-/* Answers a request's `materialize`: with a component's installed source, or with a candidate's descriptor.
- */
+/* Gives a component's installed source, or the hashes for a candidate's descriptor. */
 Term materialize(Session *session);

@@ -4,22 +4,6 @@
 
 #include "worker/ptc/lisp.h"
 
-/* They lie on the evaluator's stack, so they stay alive, and a builtin may keep its own work in their slots.
- */
-typedef struct {
-    Term *at;
-    uint32_t count;
-    int variant; /* From the builtin's row, for a function that serves several. */
-} Args;
-
-typedef Term BuiltinRun(Lisp *lisp, Args args);
-
-typedef struct Builtin {
-    Usage usage;
-    BuiltinRun *run;
-    int variant;
-} Builtin;
-
 /* The code of a TERM_COMBINATION. `held` is what it was made from, and must not be changed. */
 typedef struct {
     Term (*run)(Lisp *lisp, Args held, Args args);

@@ -1,7 +1,6 @@
 /* The nodes that choose, bind and repeat. Runs in the worker; every turn of a tenant's loop costs a step. */
 #include "worker/ptc/data/arithmetic.h"
 #include "worker/ptc/data/items.h"
-#include "worker/ptc/data/order.h"
 #include "worker/ptc/run/node.h"
 
 /* The last item is a tail call for the C compiler too. */
