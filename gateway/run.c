@@ -223,19 +223,24 @@ bool run_start(Run *run, Worker *worker)
     if (run->parent)
         run->grant.limits[LIMIT_TIME_MS] = max_i64(
             run_deadline_ms(run->parent->started_us, &run->parent->grant) - run->started_us / 1000, 0);
+    Str hosts = executes(run) ? STR("") : buf_str(&run->account->tenant->hosts.rules);
+    AUTO_BUF Buf tail = {0};
+    buf_add(&tail, buf_str(&run->account->context));
+    buf_add(&tail, hosts);
     Message message = {
         .type = MSG_RUN,
         .head.run = {.kind = run->kind,
                      .role = run->role,
                      .started_us = run->started_us,
                      .overlay_bytes = (int64_t)run->overlay_bytes,
-                     .context_bytes = (int64_t)run->account->context.len,
+                     .context_bytes = (int64_t)tail.len,
+                     .hosts_bytes = (int64_t)hosts.len,
                      .grant = run->grant},
         .body = buf_str(&run->request),
-        .tail = buf_str(&run->account->context),
+        .tail = buf_str(&tail),
     };
     memcpy(message.head.run.trace_id, run->trace_id.text, sizeof run->trace_id.text);
-    if (!channel_send(worker->channel, &message))
+    if (tail.failed || !channel_send(worker->channel, &message))
         return false;
     channel_set_phase(worker->channel, WORKER_FRESH);
     worker->run = run;

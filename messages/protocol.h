@@ -160,6 +160,7 @@ typedef struct {
     int64_t started_us;
     int64_t overlay_bytes; /* A JSON object whose `label` and `frame` are laid over a stored request. */
     int64_t context_bytes;
+    int64_t hosts_bytes; /* The last of those: the rules of the tenant's HostList, for a check's warnings. */
     Grant grant;
     char trace_id[ID_SIZE];
 } RunHead;

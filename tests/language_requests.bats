@@ -343,6 +343,32 @@ END
     expect '.warnings | tojson | contains("--http-allow-host") and contains("allow_hosts")'
 }
 
+@test "a literal URL whose host or port is not listed earns a warning" {
+    stop_all
+    start_service --profile operator_full --http-allow-host '*.example.org' --http-allow-host '[::1]:81'
+    local code='["https://API.example.org./a", "HTTP://b.example.org:443?x=/", "http://[::1]:81#", "http://u@a.example.org", "nothing",
+                 "https://example.org/.example.org", "http://a.example.org:81", "http://[::1]"]
+                | "L1:\n" + (map("R http.GET \"\(.)\"\n") | add) + "R http.GET url\nR http get https://c.test\nJ 1"'
+    send /validate "{code: ($code)}"
+    expect '[.ok, (.diagnostics | map(.code) | unique), [.diagnostics[].lineno]]' '[true, ["AINL_HOST_NOT_ALLOWED"], [7, 8, 9, 11]]'
+    send /validate "{code: ($code), adapters: {http: {allow_hosts: [\"api.example.org\"]}}}"
+    expect '[.diagnostics[] | select(.message | contains("request")).lineno]' '[3, 4]'
+}
+
+@test "a call that was refused is told from one that failed, in a replay too" {
+    local code
+    stop_all
+    start_service --profile operator_full --http-allow-host listed.test
+    for code in 'R http.GET "http://127.0.0.1:1"' 'R redis.GET "k"' 'R fanout.ALL [["redis", "GET"]]'; do
+        run_code "L1: $code" '{"trajectory": true, "record_calls": true}'
+        expect '[.error_structured | .code, .data.denied] + [.trajectory[0].output.denied]' '["RUNTIME_ADAPTER_ERROR", true, true]'
+        run_code "L1: $code" "$(jq '{replay_log: .adapter_calls}' <<<"$BODY")"
+        expect .error_structured.data.denied
+    done
+    run_code 'L1: R cache.GET'
+    expect '.error_structured | [.code, (.data | has("denied"))]' '["RUNTIME_ADAPTER_ERROR", false]'
+}
+
 @test "a call that is too large because of the frame says so" {
     stop_all
     start_service --profile operator_full --enable-adapter ptc_runner

@@ -7,6 +7,8 @@
 #include "worker/narrow.h"
 #include "worker/sandbox.h"
 
+const char err_denied[] = ERR_ADAPTER;
+
 static void send_or_exit(int fd, const Message *message)
 {
     if (!wire_send(fd, message))
@@ -29,15 +31,28 @@ static void apply_grant(Host *host)
     sandbox_limit_memory(run_memory_ceiling(&host->grant));
 }
 
-/* Takes the operator's JSON off the end of the body. */
-static Value take_trailer(Host *host, Buf *body, int64_t bytes)
+/* Moves the last bytes of the body to a buffer of their own. */
+static Buf take_trailer(Buf *body, int64_t bytes)
 {
-    Value value;
-    Error err;
+    Buf trailer = {.budget = body->budget};
     body->len -= (size_t)bytes;
-    if (!json_read(&host->heap, (Str){body->ptr + body->len, (size_t)bytes}, &value, &err))
+    buf_add_bytes(&trailer, body->ptr + body->len, (size_t)bytes);
+    return trailer;
+}
+
+/* The operator's settings for this tenant, as JSON. */
+static void read_context(Host *host, Buf *body, int64_t bytes)
+{
+    AUTO_BUF Buf text = take_trailer(body, bytes);
+    Value context;
+    Error err;
+    if (!json_read(&host->heap, buf_str(&text), &context, &err))
         _exit(1);
-    return value;
+    host->env = map_get(context, STR("env"));
+    host->tools = map_get(context, STR("tools"));
+    host->unusable = adapters_named(map_get(context, STR("unusable")));
+    host->has_manifest = map_find(context, STR("has_manifest")) != NULL;
+    host->inspection = (InspectionLevel)map_get(context, STR("inspection")).integer;
 }
 
 void host_main(HostServe *serve)
@@ -51,17 +66,11 @@ void host_main(HostServe *serve)
 
     Buf body = {.budget = &host.budget};
     RunHead run = receive_or_exit(CONTROL_FD, MSG_RUN, &body).head.run;
-    Value context = take_trailer(&host, &body, run.context_bytes);
-    host.env = map_get(context, STR("env"));
-    host.tools = map_get(context, STR("tools"));
-    host.unusable = adapters_named(map_get(context, STR("unusable")));
-    host.overlay.budget = &host.budget;
-    body.len -= (size_t)run.overlay_bytes;
-    buf_add_bytes(&host.overlay, body.ptr + body.len, (size_t)run.overlay_bytes);
+    host.listed_hosts = take_trailer(&body, run.hosts_bytes);
+    read_context(&host, &body, run.context_bytes - run.hosts_bytes);
+    host.overlay = take_trailer(&body, run.overlay_bytes);
     host.kind = (RequestKind)run.kind;
     host.role = (LispRole)run.role;
-    host.has_manifest = map_find(context, STR("has_manifest")) != NULL;
-    host.inspection = (InspectionLevel)map_get(context, STR("inspection")).integer;
     host.trace_id = run.trace_id;
     host.started_us = run.started_us;
     host.grant = run.grant;
@@ -97,8 +106,10 @@ bool host_narrow(Host *host, Value request, Error *err)
     const Narrowing nothing = narrowing_default();
     Narrowing narrowing = nothing;
     AUTO_BUF Buf options = {.budget = &host->budget};
-    if (!narrow_read(&host->heap, request, &narrowing, &options, err))
+    HostList hosts = {.rules.budget = &host->budget};
+    if (!narrow_read(&host->heap, request, &narrowing, &options, &hosts, err))
         return false;
+    host->narrowed_hosts = hosts.rules;
     if (options.len || memcmp(&narrowing, &nothing, sizeof nothing) != 0) {
         send_or_exit(CONTROL_FD,
                      &(Message){.type = MSG_NARROW, .head.narrowing = narrowing, .body = buf_str(&options)});
@@ -160,10 +171,11 @@ static bool decode_result(Host *host, const Message *reply, Value *result, Error
     if (status == CALL_OK)
         return json_read(&host->heap, text, result, err) ||
                error_set(err, ERR_ADAPTER, "the adapter's result is unusable: %s", err->message);
-    const char *code = status == CALL_OVER_COUNT  ? ERR_MAX_CALLS
-                       : status == CALL_OVER_TIME ? ERR_MAX_TIME
-                                                  : ERR_ADAPTER;
-    return error_set(err, code, "%.*s", (int)text.len, text.ptr);
+    static const char *const codes[CALL_STATUS_COUNT] = {[CALL_DENIED] = err_denied,
+                                                         [CALL_OVER_QUOTA] = err_denied,
+                                                         [CALL_OVER_COUNT] = ERR_MAX_CALLS,
+                                                         [CALL_OVER_TIME] = ERR_MAX_TIME};
+    return error_set(err, codes[status] ? codes[status] : ERR_ADAPTER, "%.*s", (int)text.len, text.ptr);
 }
 
 static bool broker_is_gone(Host *host, Error *err)

@@ -25,6 +25,8 @@ typedef struct Host {
     Value withheld;      /* Paths that the context firewall removed so far: a list of strings. A root. */
     Value tools;         /* The names of the tools that a PTC-Lisp program may call: a list of strings. */
     AdapterSet unusable; /* Every call to these would fail, for lack of a store or a setting. */
+    Buf listed_hosts;    /* The rules of the operator's HostList, if the request only checks. */
+    Buf narrowed_hosts;  /* Those of the request's. */
     Buf overlay;         /* Until host_apply_overlay. */
     int broker_fd;       /* Opened by the first call. */
 } Host;
@@ -41,8 +43,7 @@ noreturn void host_main(HostServe *serve);
  */
 MUST_USE bool host_apply_overlay(Host *host, Value request, Error *err);
 
-/* The source of the tenant's stored module at `path`, or null. Call it after host_narrow, and before any
- * call. */
+/* The source of the tenant's stored module at `path`, or null. Call it after host_narrow, before any call. */
 Value host_stored_module(Host *host, Str path);
 
 /*
@@ -50,6 +51,9 @@ Value host_stored_module(Host *host, Str path);
  * `adapters`, and tells the gateway. Call it once, before compiling. Fails with ERR_BAD_REQUEST.
  */
 MUST_USE bool host_narrow(Host *host, Value request, Error *err);
+
+/* ERR_ADAPTER, for a call that was refused and not tried. Only its address tells it from any other. */
+extern const char err_denied[];
 
 typedef struct {
     Str adapter;

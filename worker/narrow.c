@@ -1,8 +1,7 @@
-/* Reading a request's restrictions. Runs in the worker. One that is malformed is refused, never skipped. */
+/* Reading a request's restrictions. Runs in the worker. A malformed one is refused, but see read_limits. */
 #include "worker/narrow.h"
 
 #include "lib/json.h"
-#include "policy/hosts.h"
 
 #include <math.h>
 
@@ -100,15 +99,13 @@ static bool read_http_option(Value http, const char *name, int64_t scale, int64_
            error_set(err, ERR_BAD_REQUEST, "adapters.http.%s must be a number, zero or more", name);
 }
 
-static bool expect_hosts(Value names, Error *err)
+static bool read_hosts(Value adapters, HostList *hosts, Error *err)
 {
-    bool valid = true;
-    for (size_t i = 0; valid && i < list_len(names); i++) {
-        HostList trial = {0};
-        valid = hosts_add(&trial, value_str(list_at(names, i)), PORT_ANY, err);
-        buf_free(&trial.rules);
-    }
-    return valid;
+    Value names = map_get(map_get(adapters, STR("http")), STR("allow_hosts"));
+    for (size_t i = 0; i < list_len(names); i++)
+        if (!hosts_add(hosts, value_str(list_at(names, i)), PORT_ANY, err))
+            return false;
+    return true;
 }
 
 /* The options that the broker and the helper act on. A path or an endpoint is never one of them. */
@@ -149,7 +146,7 @@ static bool collect_options(Heap *heap, Value adapters, Value options, Error *er
         if (value.type != VALUE_NULL)
             map_set_c(heap, map_get(options, adapter), passed_options[i].name, value);
     }
-    return expect_hosts(map_get(map_get(options, STR("http")), STR("allow_hosts")), err);
+    return true;
 }
 
 static bool read_adapters(Heap *heap, Value adapters, Narrowing *narrowing, Buf *options_json, Error *err)
@@ -173,8 +170,9 @@ static bool read_adapters(Heap *heap, Value adapters, Narrowing *narrowing, Buf 
                      OPTIONS_MAX_BYTES);
 }
 
-bool narrow_read(Heap *heap, Value request, Narrowing *narrowing, Buf *options, Error *err)
+bool narrow_read(Heap *heap, Value request, Narrowing *narrowing, Buf *options, HostList *hosts, Error *err)
 {
+    Value adapters = map_get(request, STR("adapters"));
     Value allowed = map_get(request, STR("allowed_adapters"));
     if (!expect_names(allowed, "allowed_adapters", err))
         return false;
@@ -182,5 +180,5 @@ bool narrow_read(Heap *heap, Value request, Narrowing *narrowing, Buf *options, 
         narrowing->grant.allowed = adapters_named(allowed);
     return read_policy(map_get(request, STR("policy")), &narrowing->grant, err) &&
            read_limits(map_get(request, STR("limits")), &narrowing->grant, err) &&
-           read_adapters(heap, map_get(request, STR("adapters")), narrowing, options, err);
+           read_adapters(heap, adapters, narrowing, options, err) && read_hosts(adapters, hosts, err);
 }

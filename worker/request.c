@@ -166,7 +166,7 @@ static noreturn void serve_check(Request *request, bool compiled)
 {
     const Notation *notation = notation_find(value_str(field(request, "graph")));
     Buf graph = {.budget = &request->host->budget};
-    policy_warn(&request->program, &request->host->grant, request->host->unusable);
+    policy_warn(&request->program, request->host);
     if (compiled && notation && request->host->kind == REQUEST_COMPILE)
         draw_graph(&graph, &request->program, notation);
     reply_diagnostics(request, buf_str(&graph));

@@ -4,6 +4,9 @@
  */
 #include "worker/ainl/check/policy.h"
 
+#include "lib/words.h"
+#include "policy/hosts.h"
+
 /* Functions such as core.env and core.sleep have their effect inside an expression too. */
 static void note_effect(const Operand *operand, void *effects)
 {
@@ -42,7 +45,7 @@ void policy_gate_calls(Program *program, const Grant *grant)
     Error err;
     for (Step *step = NULL; (step = program_next_step(program, step));)
         if (step->use.adapter.len && !step->refusal.code && !grant_admits(grant, step->use, &err))
-            step->refusal = (Refusal){err.code, arena_copy(&program->arena, str_from(err.message))};
+            step->refusal = (Refusal){err_denied, arena_copy(&program->arena, str_from(err.message))};
 }
 
 static void warn_of_violation(const Step *step, const Violation *violation, void *diagnostics)
@@ -51,11 +54,11 @@ static void warn_of_violation(const Step *step, const Violation *violation, void
              "%s, so a run is refused", violation->message);
 }
 
-static bool is_available(const Grant *grant, AdapterSet unusable, Use use, Error *err)
+static bool is_available(const Host *host, Use use, Error *err)
 {
-    if (!grant_admits(grant, use, err))
+    if (!grant_admits(&host->grant, use, err))
         return false;
-    if (!(unusable & catalog_bit(catalog_find(use.adapter))))
+    if (!(host->unusable & catalog_bit(catalog_find(use.adapter))))
         return true;
     return error_set(
         err, ERR_ADAPTER, "the operator has not set up what %.*s needs%s", STR_ARG(use.adapter),
@@ -64,12 +67,53 @@ static bool is_available(const Grant *grant, AdapterSet unusable, Use use, Error
             : "");
 }
 
-void policy_warn(Program *program, const Grant *grant, AdapterSet unusable)
+/* False unless the URL plainly shows them. Reading URLs in earnest is the broker's work. */
+static bool read_origin(Str url, HostName *name, int64_t *port)
+{
+    Str scheme = str_cut(&url, ':');
+    if (!text_among_nocase(scheme, "http https") || !str_starts(url, "//"))
+        return false;
+    Str authority = str_skip(url, strlen("//"));
+    for (const char *end = "/?#"; *end; end++)
+        authority = str_cut(&(Str){authority.ptr, authority.len}, *end);
+    Str digits;
+    *port = str_is_nocase(scheme, "http") ? 80 : 443;
+    return host_name_parse(host_split_port(authority, &digits), name) &&
+           (digits.len == 0 || (str_to_int(digits, port) && *port > 0 && *port <= UINT16_MAX));
+}
+
+static bool leaves_out(Buf rules, const HostName *name, int64_t port, Budget *budget)
+{
+    budget_work(budget, rules.len / 16);
+    return rules.len && !hosts_allow(&(HostList){rules}, name, (int)port);
+}
+
+static void warn_of_host(Program *program, const Host *host, const Step *step)
+{
+    const Operand *url = step->call.args;
+    HostName name;
+    int64_t port = 0;
+    if (!str_is(step->use.adapter, "http") || !step->call.count ||
+        !read_origin(operand_plain(url), &name, &port))
+        return;
+    bool is_unlisted = leaves_out(host->listed_hosts, &name, port, program->heap->budget);
+    if (is_unlisted || leaves_out(host->narrowed_hosts, &name, port, program->heap->budget))
+        diagnose(&program->diagnostics, LEVEL_WARNING, "AINL_HOST_NOT_ALLOWED", step_place(step, url->text),
+                 "host `%s`, port %d, is not in %s; the step fails if it is reached", name.text, (int)port,
+                 is_unlisted ? "--http-allow-host or the tenant's allow_hosts"
+                             : "the request's adapters.http.allow_hosts");
+}
+
+void policy_warn(Program *program, const Host *host)
 {
     Error err;
     for (const Step *step = NULL; (step = program_next_step(program, step));) {
-        bool is_forbidden = report_step(step, grant, warn_of_violation, &program->diagnostics) > 0;
-        if (!is_forbidden && step->use.adapter.len && !is_available(grant, unusable, step->use, &err))
+        if (report_step(step, &host->grant, warn_of_violation, &program->diagnostics) ||
+            !step->use.adapter.len)
+            continue;
+        if (is_available(host, step->use, &err))
+            warn_of_host(program, host, step);
+        else
             diagnose(&program->diagnostics, LEVEL_WARNING, "AINL_ADAPTER_UNAVAILABLE",
                      step_place(step, step->op == OP_R ? step->use.adapter : step->span), "%s", err.message);
     }

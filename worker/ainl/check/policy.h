@@ -12,5 +12,6 @@ void policy_find_violations(const Program *program, const Grant *grant, Violatio
 /* Gives each call that the grant would not admit its refusal, so that the engine need not ask again. */
 void policy_gate_calls(Program *program, const Grant *grant);
 
-/* Adds both kinds of finding to the program's warnings. */
-void policy_warn(Program *program, const Grant *grant, AdapterSet unusable);
+/* Warns of both kinds of finding, of adapters that are not set up, and of literal URLs that are not listed.
+ */
+void policy_warn(Program *program, const Host *host);

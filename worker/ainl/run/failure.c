@@ -171,6 +171,12 @@ static void describe(Buf *text, const Run *run)
     buf_add_char(text, ']');
 }
 
+void emit_denial(Buf *out, const char *code)
+{
+    if (code == err_denied)
+        emit_bool(out, "denied", true);
+}
+
 static void emit_data(Buf *out, const Failure *failure)
 {
     emit_object(out, "data");
@@ -178,6 +184,7 @@ static void emit_data(Buf *out, const Failure *failure)
         emit_text(out, "cause_type", failure->cause);
         emit_value(out, "cause_message", failure->message);
     }
+    emit_denial(out, failure->code);
     emit_position(out, failure->place);
     if (strcmp(failure->code, ERR_ADAPTER) == 0 && str_starts(value_str(failure->message), "adapter blocked"))
         emit_text(out, "user_hint",

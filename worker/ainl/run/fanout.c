@@ -68,7 +68,7 @@ static bool judge(const Run *run, Value plan, AdapterCall *call, Error *err)
     if (run->options.replay_log.type == VALUE_LIST)
         grant.enabled = grant.allowed = UINT64_MAX;
     if (!grant_admits(&grant, (Use){call->adapter, verb.effect}, err))
-        return false;
+        return error_set(err, err_denied, "%s", err->message);
     return verb.known || call->builtin ||
            error_set(err, ERR_ADAPTER, "%.*s has no verb '%.*s'", STR_ARG(call->adapter),
                      STR_ARG(call->verb));

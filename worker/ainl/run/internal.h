@@ -53,6 +53,9 @@ Flow fail_with(Run *run, const char *code, Value message);
 Flow fail_on_limit(Run *run, Limit limit);
 Flow failure_recover(Run *run, Activation *top);
 
+/* failure.c: `denied`, if that is what the code says. */
+void emit_denial(Buf *out, const char *code);
+
 /* calls.c */
 typedef struct {
     Str adapter, verb;

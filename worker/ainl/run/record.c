@@ -37,6 +37,7 @@ void record_outcome(Run *run, Value result, const char *code, Str message)
     if (code) {
         emit_str(&journal->text, "error", message);
         emit_text(&journal->text, "error_code", code);
+        emit_denial(&journal->text, code);
     }
     emit_object_end(&journal->text);
     journal_commit(journal);
@@ -99,7 +100,8 @@ static Value replay_failure(Run *run, Value entry)
     while (known > 0 && !str_is(value_str(map_get(entry, STR("error_code"))), codes[known]))
         known--;
     Str message = value_str(map_get(entry, STR("error")));
-    return context_fail(&run->context, codes[known], "%.*s", (int)min_size(message.len, KIB), message.ptr);
+    const char *code = is_truthy(map_get(entry, STR("denied"))) ? err_denied : codes[known];
+    return context_fail(&run->context, code, "%.*s", (int)min_size(message.len, KIB), message.ptr);
 }
 
 static bool is_repeatable(const AdapterCall *call)

@@ -225,6 +225,7 @@ void trace_failure(Run *run, const Activation *top)
     emit_object(out, "output");
     emit_snapshot(&run->tracer.rows, "error", run->failure.message, privacy_hides_failure(run));
     emit_text(out, "type", run->failure.cause);
+    emit_denial(out, run->failure.code);
     emit_object_end(out);
     end_entry(&run->tracer.rows);
 }
