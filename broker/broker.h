@@ -3,6 +3,7 @@
 
 #include "adapters/call.h"
 #include "messages/settings.h"
+#include "messages/turns.h"
 
 /* The configuration as of one start or reload, and the connections made under it. */
 typedef struct {
@@ -14,10 +15,9 @@ typedef struct {
 typedef struct Share {
     LIST_ENTRY(Share) link;
     char data_key[2 * NAME_SIZE];
-    size_t users;                    /* Its sessions. */
-    Budget memory;                   /* Open calls, and results that a worker has not taken. */
-    TAILQ_HEAD(, OpenCall) deferred; /* Large calls, waiting for `pause` to end. */
-    struct event *pause;
+    size_t users;  /* Its sessions. */
+    Budget memory; /* Open calls, commands' output, and results that a worker has not taken. */
+    Turns turns;   /* For large calls. */
 } Share;
 
 typedef struct Broker {
@@ -77,7 +77,7 @@ typedef struct OpenCall {
     Call call; /* First, so that a pointer to it is a pointer to this. */
     Session *session;
     LIST_ENTRY(OpenCall) link;
-    TAILQ_ENTRY(OpenCall) deferred_link;
+    Turn turn;
     size_t charged_bytes;
     int64_t id, started_us;
     const Verb *verb;   /* NULL, like the call's adapter, if the worker named none that exists. */
@@ -111,6 +111,7 @@ Share *share_acquire(Broker *broker, const Tenant *tenant);
 void share_release(Share *share);
 bool share_has_room(const Share *share, size_t bytes);
 void share_start_call(OpenCall *open, Str body); /* Now, later, or never. */
+void share_resume_call(OpenCall *open);          /* One that was put off, with its body in `kept`. */
 
 /* dispatch.c */
 void call_start(OpenCall *open, Str body); /* One that has been admitted. */

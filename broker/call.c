@@ -80,6 +80,7 @@ void call_fail(Call *call, CallStatus status, const char *format, ...)
 
 void call_abort(OpenCall *call)
 {
+    turn_cancel(&call->turn);
     if (call->abort)
         call->abort(call->work);
     audit_and_free(call, CALL_ABORTED, STR(""));

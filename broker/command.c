@@ -155,6 +155,7 @@ void call_command(Call *call, Str input, CommandDone *done)
     }
     Command *command = must(malloc(sizeof *command));
     *command = (Command){.call = call, .done = done, .id = ++broker->last_id};
+    command->streams[STDOUT_FILENO].budget = &open->session->share->memory;
     buf_add(&command->streams[STDIN_FILENO], input);
     LIST_INSERT_HEAD(&broker->commands, command, link);
     open->abort = abort_command;

@@ -51,10 +51,8 @@ static bool admit(OpenCall *open, const CallHead *head)
 static void on_effect_recorded(Call *call, Str json)
 {
     (void)json;
-    AUTO_BUF Buf body = call->kept;
-    call->kept = (Buf){0};
     open_call_of(call)->session->root->job_claim[0] = '\0';
-    call_start(open_call_of(call), buf_str(&body));
+    share_resume_call(open_call_of(call));
 }
 
 /* A job's first effect waits until the store knows of it, so that no crash can make the job look untouched.

@@ -8,32 +8,21 @@
 
 #define SHARE_MAX_BYTES (256 * MIB)
 
-static void start_timed(Share *share, OpenCall *open, Str body)
+static void start_kept(void *context)
 {
-    int64_t started_us = now_us();
-    call_start(open, body);
-    /* A pause of a quarter of that time lets others' small calls through, all the way. */
-    timer_start(share->pause, (now_us() - started_us) / 4000);
-}
-
-static void on_pause_over(int fd, short events, void *context)
-{
-    (void)fd, (void)events;
-    Share *share = context;
-    OpenCall *open = TAILQ_FIRST(&share->deferred);
-    if (!open)
-        return;
-    TAILQ_REMOVE(&share->deferred, open, deferred_link);
+    OpenCall *open = context;
     AUTO_BUF Buf body = open->call.kept;
     open->call.kept = (Buf){0};
-    open->abort = NULL;
-    start_timed(share, open, buf_str(&body));
+    call_start(open, buf_str(&body));
 }
 
-static void abort_deferred(void *work)
+void share_resume_call(OpenCall *open)
 {
-    OpenCall *open = work;
-    TAILQ_REMOVE(&open->session->share->deferred, open, deferred_link);
+    open->turn = (Turn){.run = start_kept, .context = open};
+    if (open->call.kept.len <= SMALL_MESSAGE_BYTES)
+        start_kept(open);
+    else
+        turn_take(&open->session->share->turns, &open->turn);
 }
 
 bool share_has_room(const Share *share, size_t bytes)
@@ -52,16 +41,8 @@ void share_start_call(OpenCall *open, Str body)
     }
     open->charged_bytes = body.len;
     budget_account(&share->memory, 0, body.len);
-    if (body.len <= SMALL_MESSAGE_BYTES) {
-        call_start(open, body);
-    } else if (!evtimer_pending(share->pause, NULL)) {
-        start_timed(share, open, body);
-    } else {
-        buf_add(&open->call.kept, body);
-        open->abort = abort_deferred;
-        open->work = open;
-        TAILQ_INSERT_TAIL(&share->deferred, open, deferred_link);
-    }
+    buf_add(&open->call.kept, body);
+    share_resume_call(open);
 }
 
 Share *share_acquire(Broker *broker, const Tenant *tenant)
@@ -71,10 +52,9 @@ Share *share_acquire(Broker *broker, const Tenant *tenant)
         share = LIST_NEXT(share, link);
     if (!share) {
         share = must(malloc(sizeof *share));
-        *share = (Share){.memory = budget_of_bytes(SHARE_MAX_BYTES),
-                         .pause = must(evtimer_new(broker->loop, on_pause_over, share))};
+        *share = (Share){.memory = budget_of_bytes(SHARE_MAX_BYTES)};
         snprintf(share->data_key, sizeof share->data_key, "%s", tenant->data_key);
-        TAILQ_INIT(&share->deferred);
+        turns_init(&share->turns, broker->loop);
         LIST_INSERT_HEAD(&broker->shares, share, link);
     }
     share->users++;
@@ -86,6 +66,6 @@ void share_release(Share *share)
     if (--share->users)
         return;
     LIST_REMOVE(share, link);
-    event_free(share->pause);
+    turns_free(&share->turns);
     free(share);
 }

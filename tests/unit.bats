@@ -30,3 +30,7 @@ load helpers
 @test "property: cron finds the minute that a plain search finds, and refuses what is malformed" {
     "$BUILD/tests/unit" cron
 }
+
+@test "work that has had its slice of time waits, in order, unless it is cancelled" {
+    "$BUILD/tests/unit" turns
+}

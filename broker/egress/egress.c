@@ -7,20 +7,62 @@ enum { IDLE_MS = 30000, CONNECTIONS_KEPT = 64, LOOKUP_GIVES_UP_MS = 30000 };
 
 #define TENANT_BUFFERS_MAX_BYTES (256 * MIB)
 
+/* A socket that libcurl wants watched. */
+typedef struct {
+    Egress *egress;
+    Outlet *outlet; /* NULL if it is no transfer's: libcurl 8 also watches connections that it is closing. */
+    struct event *event;
+    int readiness;
+    Turn turn;
+} Watch;
+
+static Transfer *transfer_of(CURL *easy)
+{
+    char *transfer = NULL;
+    curl_easy_getinfo(easy, CURLINFO_PRIVATE, &transfer);
+    return (Transfer *)transfer;
+}
+
+static void report_done(void *context)
+{
+    Transfer *transfer = context;
+    transfer->done(transfer, transfer->result);
+}
+
 static void act(Egress *egress, curl_socket_t fd, int readiness)
 {
     int count = 0;
-    curl_multi_socket_action(egress->multi, fd, readiness, &count);
+    CURLMcode failure = curl_multi_socket_action(egress->multi, fd, readiness, &count);
+    if (failure) /* No transfer can go on after this. A failure of just one comes as its message. */
+        fatal("libcurl failed: %s", curl_multi_strerror(failure));
     for (const CURLMsg *message; (message = curl_multi_info_read(egress->multi, &count));) {
-        char *transfer = NULL;
-        curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &transfer);
-        ((Transfer *)transfer)->done((Transfer *)transfer, message->data.result);
+        Transfer *transfer = transfer_of(message->easy_handle);
+        transfer->result = message->data.result;
+        /* It goes first, to give its buffers back before others fill more. */
+        transfer->turn = (Turn){.run = report_done, .context = transfer, .goes_first = true};
+        turn_take(&transfer->outlet->turns, &transfer->turn);
     }
 }
 
-static void on_socket(int fd, short events, void *egress)
+static void serve_socket(void *context)
 {
-    act(egress, fd, (events & EV_READ ? CURL_CSELECT_IN : 0) | (events & EV_WRITE ? CURL_CSELECT_OUT : 0));
+    Watch *watch = context;
+    event_add(watch->event, NULL);
+    act(watch->egress, event_get_fd(watch->event), watch->readiness);
+}
+
+/* A few kilobytes can inflate to a whole response, and a tenant's hosts can send a thousand at once. */
+static void on_socket(int fd, short events, void *context)
+{
+    (void)fd;
+    Watch *watch = context;
+    watch->readiness = (events & EV_READ ? CURL_CSELECT_IN : 0) | (events & EV_WRITE ? CURL_CSELECT_OUT : 0);
+    if (watch->outlet && turns_are_paused(&watch->outlet->turns))
+        event_del(watch->event);
+    if (watch->outlet)
+        turn_take(&watch->outlet->turns, &watch->turn);
+    else
+        serve_socket(watch);
 }
 
 static void on_timer(int fd, short events, void *egress)
@@ -29,20 +71,29 @@ static void on_timer(int fd, short events, void *egress)
     act(egress, CURL_SOCKET_TIMEOUT, 0);
 }
 
-static int watch_socket(CURL *easy, curl_socket_t fd, int what, void *context, void *old_event)
+static Watch *watch_new(Egress *egress, const Transfer *transfer, curl_socket_t fd, int what)
 {
-    (void)easy;
+    int events = EV_PERSIST | (what & CURL_POLL_IN ? EV_READ : 0) | (what & CURL_POLL_OUT ? EV_WRITE : 0);
+    Watch *watch = must(malloc(sizeof *watch));
+    *watch = (Watch){.egress = egress,
+                     .outlet = transfer ? transfer->outlet : NULL,
+                     .event = must(event_new(egress->loop, fd, (short)events, on_socket, watch)),
+                     .turn = {.run = serve_socket, .context = watch}};
+    event_add(watch->event, NULL);
+    return watch;
+}
+
+static int watch_socket(CURL *easy, curl_socket_t fd, int what, void *context, void *assigned)
+{
     Egress *egress = context;
-    struct event *event = NULL;
-    if (old_event)
-        event_free(old_event);
-    if (what != CURL_POLL_REMOVE) {
-        short events =
-            (short)(EV_PERSIST | (what & CURL_POLL_IN ? EV_READ : 0) | (what & CURL_POLL_OUT ? EV_WRITE : 0));
-        event = must(event_new(egress->loop, fd, events, on_socket, egress));
-        event_add(event, NULL);
+    Watch *old = assigned;
+    if (old) {
+        turn_cancel(&old->turn);
+        event_free(old->event);
+        free(old);
     }
-    curl_multi_assign(egress->multi, fd, event);
+    curl_multi_assign(egress->multi, fd,
+                      what == CURL_POLL_REMOVE ? NULL : watch_new(egress, transfer_of(easy), fd, what));
     return 0;
 }
 
@@ -89,6 +140,7 @@ void egress_end(Transfer *transfer)
 {
     if (!transfer->easy)
         return;
+    turn_cancel(&transfer->turn);
     curl_multi_remove_handle(transfer->outlet->egress->multi, transfer->easy);
     curl_easy_cleanup(transfer->easy);
     transfer->easy = NULL;
@@ -135,6 +187,7 @@ static void open_outlets(Egress *egress, json_object *secrets)
         *outlet = (Outlet){.egress = egress,
                            .buffers = budget_of_bytes(TENANT_BUFFERS_MAX_BYTES),
                            .idle_timer = must(evtimer_new(egress->loop, on_idle, outlet))};
+        turns_init(&outlet->turns, egress->loop);
         secrets_load(&outlet->secrets, json_object_object_get(secrets, settings->tenants[i].name));
         secrets_load(&outlet->secrets, json_object_object_get(secrets, ""));
     }
@@ -176,6 +229,7 @@ void egress_free(Egress *egress)
         if (outlet->share)
             curl_share_cleanup(outlet->share);
         event_free(outlet->idle_timer);
+        turns_free(&outlet->turns);
         secrets_free(&outlet->secrets);
     }
     curl_multi_cleanup(egress->multi);

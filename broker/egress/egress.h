@@ -1,10 +1,9 @@
-/* libcurl on our event loop, and what each tenant has of it: connections, name lookups, buffers and secrets.
- */
+/* libcurl on our event loop, and what each tenant has of it: time, connections, lookups, buffers, secrets. */
 #pragma once
 
 #include "broker/egress/secrets.h"
-#include "messages/channel.h"
 #include "messages/settings.h"
+#include "messages/turns.h"
 
 enum { LOOKUPS_PER_TENANT = 16 };
 
@@ -13,6 +12,7 @@ typedef struct {
     struct Egress *egress;
     Secrets secrets;
     Budget buffers;
+    Turns turns;
     CURLSH *share; /* Connections, DNS and TLS sessions. NULL while the tenant is idle. */
     struct event *idle_timer;
     int64_t lookup_busy_until_ms[LOOKUPS_PER_TENANT];
@@ -42,6 +42,8 @@ typedef struct Transfer {
     CURL *easy;
     Outlet *outlet;
     void (*done)(struct Transfer *transfer, CURLcode result);
+    CURLcode result; /* While `done` waits for its turn. */
+    Turn turn;
 } Transfer;
 
 /* Starts a transfer whose options are set. Whatever happens, egress_end must follow. */

@@ -7,6 +7,7 @@ Writes its address to PREFIX.address, and one JSON line for each request to PREF
 
 import argparse
 import base64
+import functools
 import gzip
 import http.server
 import itertools
@@ -31,6 +32,11 @@ SPELLINGS = {
     "json": lambda text: ('"' + "".join(f"\\u{ord(c):04x}" for c in text) + '"').encode(),
     "utf-16": lambda text: text.encode("utf-16"),
 }
+
+
+@functools.cache
+def packed(text, count):
+    return gzip.compress(text.encode() * count)
 
 
 class Handler(http.server.BaseHTTPRequestHandler):
@@ -100,7 +106,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
         self.reply(b"x" * int(self.query["count"]), content_type="text/plain")
 
     def path_gzip(self):
-        self.reply(gzip.compress(b"x" * int(self.query["count"])), content_type="text/plain", Content_Encoding="gzip")
+        self.reply(packed(self.query.get("of", "x"), int(self.query["count"])), content_type="text/plain", Content_Encoding="gzip")
 
     def path_coded(self):
         self.reply(gzip.compress(gzip.compress(b"x")), content_type="text/plain", Content_Encoding=self.query["as"])
