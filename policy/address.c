@@ -75,6 +75,12 @@ bool address_from_socket(const struct sockaddr *socket, Address *address, int *p
     return socket->sa_family == AF_INET || socket->sa_family == AF_INET6;
 }
 
+bool address_to_ipv4(Address address, struct in_addr *ipv4)
+{
+    memcpy(ipv4, address.bytes + 12, sizeof *ipv4);
+    return network_contains(all_ipv4, address);
+}
+
 void address_format(Address address, char text[INET6_ADDRSTRLEN])
 {
     bool ipv4 = network_contains(all_ipv4, address);

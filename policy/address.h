@@ -20,6 +20,9 @@ typedef struct {
 MUST_USE bool address_parse(Str text, Address *address);
 MUST_USE bool address_from_socket(const struct sockaddr *socket, Address *address, int *port);
 
+/* False for an IPv6 address. */
+MUST_USE bool address_to_ipv4(Address address, struct in_addr *ipv4);
+
 /* Canonical text, without brackets. */
 void address_format(Address address, char text[INET6_ADDRSTRLEN]);
 

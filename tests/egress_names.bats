@@ -149,3 +149,20 @@ certificate() {
     fetch GET https://api.test/ok
     expect .out.status 200
 }
+
+@test "a listener on every address is out of reach at each of the machine's, a second one on a subnet too" {
+    "${LAUNCHER[@]}" ip address add 10.9.0.1/24 dev lo
+    "${LAUNCHER[@]}" ip address add 10.9.0.2/24 dev lo
+    start_mock second --host 10.9.0.2
+    add_tenant a '{"allow_hosts": ["10.9.0.1:*", "10.9.0.2:*", "127.0.0.4:*", "10.8.0.1:*"]}'
+    start_with_tenants --listen 0.0.0.0:0
+    as a
+    fetch GET "http://$second/ok"
+    expect .out.status 200
+    for host in 10.9.0.1 10.9.0.2 127.0.0.4; do
+        fetch GET "http://$host:${URL##*:}/health"
+        expect_adapter_error "own listener"
+    done
+    fetch POST "http://10.8.0.1:${URL##*:}/health" # Not the machine's; the namespace has no route to it.
+    expect_adapter_error "http transport error"
+}

@@ -3,6 +3,8 @@
 
 #include "broker/egress/endpoints.h"
 
+#include <errno.h>
+
 enum { IDLE_MS = 30000, CONNECTIONS_KEPT = 64, LOOKUP_GIVES_UP_MS = 30000 };
 
 #define TENANT_BUFFERS_MAX_BYTES (256 * MIB)
@@ -152,14 +154,31 @@ Outlet *egress_outlet(Egress *egress, const Tenant *tenant)
     return &egress->outlets[tenant - egress->settings->tenants];
 }
 
+/*
+ * We can neither bind nor list interfaces, but the kernel takes this option only for an address that is the
+ * machine's. Nothing is sent. If it cannot be told, it counts as ours.
+ */
+static bool is_own_ipv4(Address address)
+{
+    struct in_addr ipv4;
+    if (!address_to_ipv4(address, &ipv4))
+        return false;
+    AUTO_CLOSE int fd = socket(AF_INET, SOCK_DGRAM, 0);
+    return setsockopt(fd, IPPROTO_IP, IP_MULTICAST_IF, &ipv4, sizeof ipv4) == 0 || errno != EADDRNOTAVAIL;
+}
+
+/* In IPv6, a connection to one of the machine's addresses also comes from it. In IPv4 it need not. */
+static bool is_this_machine(Address address, const Address *local)
+{
+    return address_is_loopback(address) || (local && address_equal(*local, address)) || is_own_ipv4(address);
+}
+
+/* Dialling the unspecified address reaches this machine. */
 bool egress_is_listener(const Egress *egress, Address address, int port, const Address *local)
 {
-    /* Dialling the unspecified address reaches this machine; so does any address that is also our own end's.
-     */
-    bool this_machine = address_is_loopback(address) || (local && address_equal(*local, address));
     return port == egress->listener_port &&
            (address_equal(address, egress->listener) || address_is_unspecified(address) ||
-            (address_is_unspecified(egress->listener) && this_machine));
+            (address_is_unspecified(egress->listener) && is_this_machine(address, local)));
 }
 
 int egress_take_lookup(Outlet *outlet)
