@@ -3,7 +3,7 @@
 
 load helpers
 
-SECRET='k3y/With+odd_chars-9000'
+SECRET='k3y/With+odd_chars-%3D9000'
 
 # configure [ORIGIN]
 configure() {
@@ -45,7 +45,7 @@ teardown() {
 }
 
 @test "a reply that echoes the secret is withheld, however it is spelt" {
-    for how in plain upper chunks gzip header base64 base64-1 base64-2 hex percent json utf-16 "redirect&to=http://$other/ok"; do
+    for how in plain upper chunks gzip header base64 base64-1 base64-2 hex percent json json-slashes utf-16 "redirect&to=http://$other/ok"; do
         FIELDS='{"trace": true, "record_calls": true}' fetch GET "http://$web/leak?how=$how"
         expect_adapter_error "sent back a secret" || { echo "leaked: $how" && false; }
         [[ $BODY != *"$SECRET"* ]]

@@ -26,6 +26,41 @@ static void add_spelling(Buf *spellings, Str text)
     buf_add_char(spellings, '\0');
 }
 
+static bool read_hex_byte(Str digits, unsigned char *byte)
+{
+    char text[3];
+    if (digits.len < 2 || !isxdigit((unsigned char)digits.ptr[0]) ||
+        !isxdigit((unsigned char)digits.ptr[1]) || !str_to_c(str_slice(digits, 0, 2), text, sizeof text))
+        return false;
+    *byte = (unsigned char)strtoul(text, NULL, 16);
+    return true;
+}
+
+/* Reads one character, undoing a %41, \u0041 or \/. Returns how many bytes it took. */
+static size_t read_unescaped(Str text, unsigned char *c)
+{
+    *c = (unsigned char)text.ptr[0];
+    if (*c == '%' && read_hex_byte(str_skip(text, 1), c))
+        return 3;
+    if (*c != '\\' || text.len < 2)
+        return 1;
+    if (str_starts(text, "\\u00") && read_hex_byte(str_skip(text, 4), c))
+        return 6;
+    *c = (unsigned char)text.ptr[1];
+    return 2;
+}
+
+/* Reading a reply undoes a %41 that is the secret's own, along with the escapes around it. */
+static void add_decoded_spelling(Buf *spellings, Str value)
+{
+    for (size_t at = 0; at < value.len;) {
+        unsigned char c = (unsigned char)value.ptr[at];
+        at += c == '%' ? read_unescaped(str_skip(value, at), &c) : 1;
+        add_folded(spellings, c);
+    }
+    buf_add_char(spellings, '\0');
+}
+
 /* In a longer text the secret may start anywhere in a group of three bytes. Edge digits mix in its
  * neighbours. */
 static void add_base64_spellings(Buf *spellings, Str value)
@@ -46,6 +81,8 @@ static Buf spellings_of(Str value)
     AUTO_FREE char *hex = must(malloc(BASE16_ENCODE_LENGTH(value.len)));
     base16_encode_update(hex, value.len, (const uint8_t *)value.ptr);
     add_spelling(&spellings, value);
+    if (memchr(value.ptr, '%', value.len))
+        add_decoded_spelling(&spellings, value);
     add_spelling(&spellings, (Str){hex, BASE16_ENCODE_LENGTH(value.len)});
     add_base64_spellings(&spellings, value);
     if (spellings.failed)
@@ -123,30 +160,6 @@ bool secrets_add(const Secrets *secrets, const Origin *origin, const Buf *lines,
         headers_append(list, secret->line);
     }
     return true;
-}
-
-static bool read_hex_byte(Str digits, unsigned char *byte)
-{
-    char text[3];
-    if (digits.len < 2 || !isxdigit((unsigned char)digits.ptr[0]) ||
-        !isxdigit((unsigned char)digits.ptr[1]) || !str_to_c(str_slice(digits, 0, 2), text, sizeof text))
-        return false;
-    *byte = (unsigned char)strtoul(text, NULL, 16);
-    return true;
-}
-
-/* Reads one character, undoing a %41, \u0041 or \/. Returns how many bytes it took. */
-static size_t read_unescaped(Str text, unsigned char *c)
-{
-    *c = (unsigned char)text.ptr[0];
-    if (*c == '%' && read_hex_byte(str_skip(text, 1), c))
-        return 3;
-    if (*c != '\\' || text.len < 2)
-        return 1;
-    if (str_starts(text, "\\u00") && read_hex_byte(str_skip(text, 4), c))
-        return 6;
-    *c = (unsigned char)text.ptr[1];
-    return 2;
 }
 
 static bool holds_spelling(const Buf *folded, const Secret *secret)

@@ -30,6 +30,7 @@ SPELLINGS = {
     "hex": lambda text: text.encode().hex().encode(),
     "percent": lambda text: "".join(f"%{ord(c):02X}" for c in text).encode(),
     "json": lambda text: ('"' + "".join(f"\\u{ord(c):04x}" for c in text) + '"').encode(),
+    "json-slashes": lambda text: json.dumps(text).replace("/", "\\/").encode(),
     "utf-16": lambda text: text.encode("utf-16"),
 }
 
