@@ -46,13 +46,15 @@ void audit_call(const OpenCall *open, CallStatus status, Str result)
     int64_t duration_us = now_us() - open->started_us;
     const char *reason = open->reason ? open->reason : status == CALL_OK ? "" : statuses[status].name;
     bool has_digest = status == CALL_OK && call_is_charged(open);
-    tally(open, statuses[status].is_denial, duration_us);
+    /* An adapter may hand the workflow a denial as its `ok: false`. */
+    bool is_denial = statuses[status].is_denial || open->reason;
+    tally(open, is_denial, duration_us);
     LOG_EVENT(LOG_ROUTINE, "adapter_call", LOG_TEXT("trace_id", session->trace_id),
               LOG_TEXT("tenant", session->tenant->name),
               LOG_TEXT("adapter", open->call.adapter ? open->call.adapter->name : ""),
               LOG_TEXT("verb", open->verb ? open->verb->name : ""), LOG_TEXT("host", open->host.text),
-              LOG_TEXT("verdict", statuses[status].is_denial ? "deny" : "allow"),
-              LOG_TEXT("status", statuses[status].name), LOG_TEXT("reason", reason),
+              LOG_TEXT("verdict", is_denial ? "deny" : "allow"), LOG_TEXT("status", statuses[status].name),
+              LOG_TEXT("reason", reason),
               LOG_TEXT("result_hash", (has_digest ? sha256_of(result, STR("")) : (Sha256){""}).hex),
               LOG_NUMBER("duration_us", duration_us));
 }
