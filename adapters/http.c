@@ -50,7 +50,7 @@ static bool labelled_json(Value headers)
     return false;
 }
 
-/* Text that its author labels as JSON is a JSON body too. It is sent as written unless a key must go. */
+/* Text that its author labels as JSON is a JSON body too. It goes as written if it can hide no key. */
 static bool encode_json_text(Call *call, Str text, Buf *body)
 {
     Value parsed;

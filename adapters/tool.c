@@ -14,26 +14,38 @@ static bool same_scalar(Value a, Value b)
                : a.type != VALUE_LIST && a.type != VALUE_MAP && str_equal(value_str(a), value_str(b));
 }
 
-/* An argument that no row has a field for is an error, so that a filter is never silently left out. */
-static void select_rows(Call *call, Value rows, Value arguments)
+static bool has_field(Value rows, Str name)
 {
+    for (size_t i = 0; i < list_len(rows); i++)
+        if (map_find(list_at(rows, i), name))
+            return true;
+    return false;
+}
+
+static Value rows_with(Heap *heap, Value rows, Entry wanted)
+{
+    Value kept = value_list(heap, 0);
+    for (size_t i = 0; i < list_len(rows); i++) {
+        const Value *field = map_find(list_at(rows, i), value_str(wanted.key));
+        if (field && same_scalar(*field, wanted.value))
+            kept = list_append(heap, kept, list_at(rows, i));
+    }
+    return kept;
+}
+
+/* An argument that no row of the file has a field for is an error, so that a misspelt one is noticed. */
+static void select_rows(Call *call, Value all, Value arguments)
+{
+    Value rows = all;
     for (size_t i = 0; i < map_len(arguments) && list_len(rows); i++) {
         Entry wanted = map_at(arguments, i);
-        Value kept = value_list(call->heap, 0);
-        bool is_field = false;
-        for (size_t row = 0; row < list_len(rows); row++) {
-            const Value *field = map_find(list_at(rows, row), value_str(wanted.key));
-            is_field |= field != NULL;
-            if (field && same_scalar(*field, wanted.value))
-                kept = list_append(call->heap, kept, list_at(rows, row));
-        }
-        if (!is_field) {
+        if (!has_field(all, value_str(wanted.key))) {
             call_fail(call, CALL_BAD_ARGUMENTS,
                       "this tool's arguments select rows by their fields, and no row has '%.*s'",
                       STR_ARG(value_str(wanted.key)));
             return;
         }
-        rows = kept;
+        rows = rows_with(call->heap, rows, wanted);
     }
     call_succeed_with(call, rows);
 }
@@ -45,8 +57,10 @@ static void read_file(Call *call, Str json, Value arguments)
     Error err;
     if (map_len(arguments) == 0 || !str_starts(str_trim(json), "["))
         call_succeed(call, json);
-    else if (map_len(arguments) > FILTERS_MAX || !json_read(call->heap, json, &rows, &err))
+    else if (map_len(arguments) > FILTERS_MAX)
         call_fail(call, CALL_BAD_ARGUMENTS, "this tool takes at most %d arguments", FILTERS_MAX);
+    else if (!json_read(call->heap, json, &rows, &err))
+        call_fail(call, CALL_FAILED, "this tool's file cannot be read: %s", err.message);
     else
         select_rows(call, rows, arguments);
 }

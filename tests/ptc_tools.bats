@@ -4,7 +4,7 @@ load helpers
 # start_with_tools [JSON_OBJECT]: its members are added to the configuration.
 start_with_tools() {
     start_mock api
-    printf '\xef\xbb\xbf[{"id": 1, "status": "open"},\r\n{"id": 2, "status": "paid"}]' >"$WORK/orders.json"
+    printf '\xef\xbb\xbf[{"id": 1, "status": "open"},\r\n{"id": 2, "status": "paid", "via": "card"}]' >"$WORK/orders.json"
     start_with_config "$(jq --arg api "http://$api" '{ptc: {tools: {orders: {file: "orders.json"}, echo: {url: "\($api)/echo"},
         broken: {url: "\($api)/say?status=500"}, slow: {url: "\($api)/say?after=20&body=1"}, flow: {workflow: "flow"}}}} + .' <<<"${1:-{\}}")" \
         --enable-adapter ptc_runner
@@ -53,6 +53,8 @@ store_flow() {
     start_with_tools
     lisp '[(count (tool/orders)) (map :id (tool/orders {:status "paid"}))]'
     expect '[.out.result, (.out.traces | length)]' '[[2, [2]], 2]'
+    lisp '[(tool/orders {:id 1 :via "card"}) (tool/orders {:via "card" :id 1})]'
+    expect .out.result '[[], []]'
     lisp '(tool/orders {:stauts "paid"})'
     expect_lisp_error "no row has 'stauts'"
     lisp '(tool/other)'
