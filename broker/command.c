@@ -51,10 +51,14 @@ static void abort_command(void *command)
     command_free(command);
 }
 
-static bool wrote_too_much(const Command *command)
+/* Why its output cannot be kept, or NULL. */
+static const char *problem_of(const Command *command)
 {
     const Buf *output = &command->streams[STDOUT_FILENO];
-    return output->failed || output->len > response_max_bytes(command->call->narrowing);
+    if (output->failed)
+        return "the runner's reply is too large: this tenant has too much in flight";
+    return output->len > response_max_bytes(command->call->narrowing) ? "the runner's reply is too large"
+                                                                      : NULL;
 }
 
 /* One read. False when there is no more for now. */
@@ -70,7 +74,7 @@ static bool read_pipe(Command *command, int stream)
         buf_add_bytes(kept, bytes, min_size((size_t)got, room));
     if (got == 0 || (got < 0 && errno != EAGAIN))
         close_pipe(command, stream);
-    if (stream == STDOUT_FILENO && wrote_too_much(command)) {
+    if (stream == STDOUT_FILENO && problem_of(command)) {
         close_pipe(command, stream);
         ask_to_stop(command);
     }
@@ -127,7 +131,7 @@ bool command_on_ended(void *broker, Message *message)
     command->done(command->call,
                   &(CommandResult){
                       .exit_status = WIFSIGNALED(status) ? -WTERMSIG(status) : WEXITSTATUS(status),
-                      .problem = wrote_too_much(command) ? "the runner's reply is too large" : NULL,
+                      .problem = problem_of(command),
                       .output = buf_str(&command->streams[STDOUT_FILENO]),
                       .errors = buf_str(&command->streams[STDERR_FILENO]),
                   });
