@@ -4,10 +4,13 @@
 
 load helpers
 
+# Stopping the service loses the runs that are still waiting, so the log is read first.
 teardown() {
+    local status=0
+    assert_no_trouble || status=1
     stop_all
     rm -f "${COMMAND:-}"
-    assert_no_trouble
+    assert_no_sanitizer_report && return "$status"
 }
 
 serve() {

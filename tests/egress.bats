@@ -3,10 +3,19 @@
 
 load helpers
 
+setup_file() {
+    WORK=$BATS_FILE_TMPDIR start_mock denied
+    export denied
+}
+
+teardown_file() {
+    stop_all
+}
+
 setup() {
     WORK=$BATS_TEST_TMPDIR
+    ln -s "$BATS_FILE_TMPDIR/denied.requests" "$WORK"
     start_mock web
-    start_mock denied
 }
 
 teardown() {
