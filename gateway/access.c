@@ -55,7 +55,6 @@ static Refusal check_is_local(const Exchange *exchange)
     if (is_cross_origin(exchange, host))
         return (Refusal){403, "CROSS_ORIGIN",
                          "This service has no tokens, so it refuses requests from other sites' pages"};
-
     return (Refusal){0};
 }
 
@@ -81,10 +80,9 @@ static bool is_operator(const Exchange *exchange)
     return false;
 }
 
-Refusal access_check(Exchange *exchange)
+Refusal access_check(Exchange *exchange, Audience audience)
 {
     Gateway *gateway = exchange->gateway;
-    Audience audience = routes_audience(exchange);
     exchange->has_workflow_token =
         audience == FOR_TENANT_OR_WORKFLOW && str_starts(access_token(exchange), WORKFLOW_TOKEN_PREFIX);
     exchange->account = NULL;

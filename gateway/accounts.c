@@ -1,8 +1,6 @@
-/* Accounts. Runs in the gateway. Tokens are known only by their digests, so a lookup's timing tells nothing
- * of one. */
+/* Accounts. Runs in the gateway. Tokens are looked up by their digests, so timing tells nothing of one. */
 #include "gateway/accounts.h"
 
-#include "gateway/store_link.h"
 #include "lib/digest.h"
 
 #include <math.h>
@@ -147,9 +145,8 @@ bool account_admit_rate(Exchange *exchange)
     return true;
 }
 
-/* What is sent is forgotten even if the store then fails: usage may be lost in a crash, but is never doubled.
- */
-static bool save_usage(Account *account, StoreDone *done, void *context)
+/* It is forgotten even if the store then fails: a crash may lose usage, but never doubles it. */
+bool account_save_usage(Account *account, StoreDone *done, void *context)
 {
     Consumption usage = account->usage;
     bool sent = store_ask(&account->gateway->store, account->tenant->data_key, STORE_USAGE,
@@ -165,32 +162,5 @@ void accounts_save_usage(Gateway *gateway)
 {
     for (Account *account = gateway->accounts; account->tenant; account++)
         if (account->usage.runs || account->usage.cpu_us || account->usage.calls)
-            save_usage(account, NULL, NULL);
-}
-
-static void on_totals(void *context, CallStatus status, Str totals)
-{
-    Exchange *exchange = context;
-    const Account *account = exchange->account;
-    Error err;
-    AUTO_JSON json_object *reply = status == CALL_OK ? document_parse(totals, &err) : NULL;
-    if (!reply) {
-        exchange_refuse_for(exchange, CALL_UNAVAILABLE, totals);
-        return;
-    }
-    document_set_text(reply, "tenant", str_from(account->tenant->name));
-    document_set_int(reply, "running", account->lanes[0].running);
-    document_set_int(reply, "waiting", account->lanes[0].waiting);
-    json_object *quotas = document_set(reply, "quota", document_new());
-    for (Quota quota = 0; quota < QUOTA_COUNT; quota++)
-        if (account->tenant->quotas[quota] != LIMIT_NONE)
-            document_set_int(quotas, quota_names[quota], account->tenant->quotas[quota]);
-    exchange_reply(exchange, 200, document_text(reply));
-}
-
-void account_route_usage(Exchange *exchange, Str name)
-{
-    (void)name;
-    if (!save_usage(exchange->account, on_totals, exchange))
-        exchange_refuse(exchange, store_absence(exchange->gateway));
+            account_save_usage(account, NULL, NULL);
 }

@@ -9,7 +9,6 @@ enum {
     WAITING_MAX = 1024, /* For each tenant. */
     CHECKS_AT_ONCE_MAX = 4,
     WAIT_MAX_MS = 30000,
-
 };
 
 void admission_init(Gateway *gateway)

@@ -12,5 +12,3 @@ int broker_open_for_account(Account *account, int64_t time_ms);
 
 /* The run whose open session this is, or NULL. */
 Run *broker_find_session(const Gateway *gateway, int64_t session_id);
-
-/* The tenant's grant, less the adapters that have nowhere to go. For /capabilities. */

@@ -147,9 +147,7 @@ void workflow_route_delete(Exchange *exchange, Str name)
 static void on_token_set(void *context, CallStatus status, Str text)
 {
     Exchange *exchange = context;
-    AUTO_BUF Buf reply = exchange->body;
-    exchange->body = (Buf){0};
-    exchange_relay(exchange, status, status == CALL_OK ? buf_str(&reply) : text);
+    exchange_relay(exchange, status, status == CALL_OK ? buf_str(&exchange->body) : text);
 }
 
 void workflow_route_issue_token(Exchange *exchange, Str name)

@@ -7,7 +7,7 @@
 
 #include "gateway/accounts.h"
 #include "gateway/admission.h"
-#include "gateway/job_routes.h"
+#include "gateway/job_waits.h"
 #include "lib/json.h"
 
 enum { CLAIM_AT_ONCE_MAX = 64, JOB_BUCKETS = 1024 };

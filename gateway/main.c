@@ -89,10 +89,11 @@ static void gateway_init(Gateway *gateway, Str settings)
     gateway->has_store = json_object_get_boolean(settings_get(&gateway->settings, "has_store")) &&
                          !json_object_get_boolean(settings_get(&gateway->settings, "on_demand"));
     gateway->loop = must(event_base_new());
-    gateway->buffers = gateway->stranger_buffers = budget_of_bytes(SIZE_MAX); /* server.c sets the limits. */
+    gateway->buffers = gateway->stranger_buffers =
+        budget_of_bytes(SIZE_MAX); /* exchange.c sets the limits. */
     gateway->metrics.started_ms = now_ms();
     store_client_init(&gateway->store);
-
+    jobs_init(gateway);
     admission_init(gateway);
     pool_init(gateway);
     ticker_start(gateway);
@@ -103,9 +104,7 @@ int main(int argc, char **argv)
     static const Handler handlers[MSG_COUNT] = {
         [MSG_LINK] = {on_link},       [MSG_LISTENER] = {on_link}, [MSG_MEMORY] = {on_memory},
         [MSG_SETTINGS] = {on_reload}, [MSG_DRAIN] = {on_drain},   [MSG_PING] = {child_on_ping}};
-
     static Gateway gateway;
-
     Buf settings = {0};
     unsigned layers = child_begin(argc, argv, &settings);
     gateway_init(&gateway, buf_str(&settings));

@@ -104,14 +104,11 @@ static void call_with_option(Exchange *exchange, QueueVerb verb, Str name, const
 void queue_route_put(Exchange *exchange, Str name)
 {
     Str payload = str_without_bom(buf_str(&exchange->body));
-    Error err;
     if (payload.len > CALL_MAX_BYTES - OPTIONS_MAX_BYTES)
         exchange_refuse(
             exchange, (Refusal){413, "REQUEST_TOO_LARGE", "The message is larger than the limit of 16 MiB"});
-    else if (json_check(payload, &err))
+    else if (exchange_expect_json(exchange, payload))
         call_queue(exchange, QUEUE_PUT, name, payload, "id");
-    else
-        exchange_refuse(exchange, (Refusal){422, err.code, err.message});
 }
 
 void queue_route_get(Exchange *exchange, Str name)

@@ -1,13 +1,14 @@
 /* Routing. Runs in the gateway, on paths that any client chooses. */
 #include "gateway/routes.h"
 
-#include "gateway/accounts.h"
 #include "gateway/document_routes.h"
 #include "gateway/job_routes.h"
+#include "gateway/job_waits.h"
 #include "gateway/queue_routes.h"
 #include "gateway/run_routes.h"
 #include "gateway/static_routes.h"
 #include "gateway/status_routes.h"
+#include "gateway/workflow_calls.h"
 
 #include <microhttpd.h>
 #include <unistr.h>
@@ -15,19 +16,21 @@
 /* In a pattern, `?` is one segment and `+` is all the rest. */
 static const struct Row {
     const char *method, *pattern;
-    Route *serve;
+    Route *serve; /* NULL: a worker answers, as `kind` and `role` say. */
     Audience audience;
+    RequestKind kind;
+    LispRole role;
 } routes[] = {
-    {"POST", "/run", .serve = run_route_run},
-    {"POST", "/validate", .serve = run_route_validate},
-    {"POST", "/compile", .serve = run_route_compile},
-    {"POST", "/audit", .serve = run_route_audit},
-    {"GET", "/capabilities", .serve = run_route_capabilities},
+    {"POST", "/run", .kind = REQUEST_RUN},
+    {"POST", "/validate", .kind = REQUEST_VALIDATE},
+    {"POST", "/compile", .kind = REQUEST_COMPILE},
+    {"POST", "/audit", .kind = REQUEST_AUDIT},
+    {"GET", "/capabilities", .kind = REQUEST_CAPABILITIES},
     {"GET", "/capabilities/langgraph", .serve = static_route_langgraph},
-    {"POST", "/ptc/run", .serve = run_route_ptc},
+    {"POST", "/ptc/run", .kind = REQUEST_PTC, .role = LISP_PROGRAM},
     {"GET", "/ptc/run", .serve = run_route_ptc_health},
-    {"POST", "/ptc/inspect", .serve = run_route_ptc_inspect},
-    {"POST", "/ptc/analysis", .serve = run_route_ptc_analysis},
+    {"POST", "/ptc/inspect", .kind = REQUEST_PTC, .role = LISP_INSPECT},
+    {"POST", "/ptc/analysis", .kind = REQUEST_PTC, .role = LISP_ANALYSIS},
 
     {"POST", "/enqueue", .serve = job_route_enqueue},
     {"GET", "/result/?", .serve = job_route_result},
@@ -42,8 +45,8 @@ static const struct Row {
     {"DELETE", "/workflows/?", .serve = workflow_route_delete},
     {"POST", "/workflows/?/token", .serve = workflow_route_issue_token},
     {"DELETE", "/workflows/?/token", .serve = workflow_route_revoke_token},
-    {"POST", "/workflows/?/run", workflow_route_run, FOR_TENANT_OR_WORKFLOW},
-    {"POST", "/workflows/?/enqueue", workflow_route_enqueue, FOR_TENANT_OR_WORKFLOW},
+    {"POST", "/workflows/?/run", .serve = workflow_route_run, .audience = FOR_TENANT_OR_WORKFLOW},
+    {"POST", "/workflows/?/enqueue", .serve = workflow_route_enqueue, .audience = FOR_TENANT_OR_WORKFLOW},
     {"GET", "/modules", .serve = module_route_list},
     {"PUT", "/modules/+", .serve = module_route_put},
     {"GET", "/modules/+", .serve = module_route_get},
@@ -54,12 +57,12 @@ static const struct Row {
     {"POST", "/queues/?/get", .serve = queue_route_get},
     {"POST", "/queues/?/ack", .serve = queue_route_ack},
 
-    {"GET", "/usage", .serve = account_route_usage},
-    {"GET", "/health", status_route_health, FOR_ANYONE},
-    {"GET", "/ready", status_route_ready, FOR_ANYONE},
-    {"GET", "/console", static_route_console, FOR_ANYONE},
-    {"GET", "/console/?", static_route_console, FOR_ANYONE},
-    {"GET", "/metrics", status_route_metrics, FOR_OPERATOR},
+    {"GET", "/usage", .serve = status_route_usage},
+    {"GET", "/health", .serve = status_route_health, .audience = FOR_ANYONE},
+    {"GET", "/ready", .serve = status_route_ready, .audience = FOR_ANYONE},
+    {"GET", "/console", .serve = static_route_console, .audience = FOR_ANYONE},
+    {"GET", "/console/?", .serve = static_route_console, .audience = FOR_ANYONE},
+    {"GET", "/metrics", .serve = status_route_metrics, .audience = FOR_OPERATOR},
 };
 
 static bool matches(Str pattern, Str path, Str *name)
@@ -112,6 +115,8 @@ void routes_serve(Exchange *exchange)
     name = (Str){decoded, MHD_http_unescape(decoded)};
     if (u8_check((const uint8_t *)name.ptr, name.len) || strlen(decoded) != name.len)
         exchange_refuse(exchange, (Refusal){422, ERR_BAD_REQUEST, "The path is not UTF-8, or holds a NUL"});
-    else
+    else if (row->serve)
         row->serve(exchange, name);
+    else
+        run_route_serve(exchange, row->kind, row->role);
 }

@@ -40,12 +40,6 @@ static const struct {
                    "the worker ended without a result; its calls so far may have had their effects"},
 };
 
-/* As opposed to checking or describing. */
-static bool executes(const Run *run)
-{
-    return run->kind == REQUEST_RUN || run->kind == REQUEST_PTC;
-}
-
 static void answer(Run *run, const RunReply *reply)
 {
     RunDone *on_done = run->on_done;
@@ -87,7 +81,7 @@ void run_finish(Run *run, Outcome outcome, Str code, Str json)
     int64_t duration_us = now_us() - run->started_us;
     answer(run,
            &(RunReply){.status = outcomes[outcome].status, .outcome = outcome, .code = code, .json = json});
-    if (executes(run)) {
+    if (run_executes(run)) {
         run->account->usage.runs++;
         metrics_count_run(run->account, duration_us, outcome != OUTCOME_OK, code);
         LOG_EVENT(LOG_ROUTINE, outcomes[outcome].event, LOG_TEXT("trace_id", run->trace_id.text),
@@ -192,7 +186,6 @@ Run *run_new(Account *account, RequestKind kind, Buf *request, RunDone *on_done,
     *run = (Run){
         .trace_id = uuid_new(),
         .account = account,
-
         .kind = kind,
         .role = kind == REQUEST_PTC ? LISP_PROGRAM : LISP_NONE,
         .request = *request,
@@ -202,7 +195,7 @@ Run *run_new(Account *account, RequestKind kind, Buf *request, RunDone *on_done,
         .grant = account->tenant->grant,
         .narrowing = narrowing_default(),
     };
-    run->lane = executes(run) ? &account->lanes[0] : &account->checks;
+    run->lane = run_executes(run) ? &account->lanes[0] : &account->checks;
     *request = (Buf){.budget = request->budget};
     return run;
 }
@@ -250,7 +243,7 @@ bool run_start(Run *run, Worker *worker)
     bool is_suspect =
         run->account->long_runs >= SUSPECT_FROM_LONG_RUNS && admission_is_contended(run->account->gateway);
     timer_start(run->timer, is_suspect ? 0 : WATCH_AFTER_MS);
-    if (executes(run))
+    if (run_executes(run))
         LOG_EVENT(LOG_ROUTINE, "run_start", LOG_TEXT("trace_id", run->trace_id.text),
                   LOG_TEXT("tenant", run->account->tenant->name),
                   LOG_TEXT("parent", run->parent ? run->parent->trace_id.text : ""));

@@ -52,6 +52,12 @@ struct Run {
     LIST_ENTRY(Run) sibling_link;
 };
 
+/* As opposed to checking or describing. */
+static inline bool run_executes(const Run *run)
+{
+    return run->kind == REQUEST_RUN || run->kind == REQUEST_PTC;
+}
+
 /* Takes the bytes of `request`. */
 Run *run_new(Account *account, RequestKind kind, Buf *request, RunDone *on_done, void *context);
 

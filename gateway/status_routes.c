@@ -1,9 +1,11 @@
-/* Health, readiness and metrics. Runs in the gateway. */
+/* Health, readiness, metrics and usage. Runs in the gateway. */
 #include "gateway/status_routes.h"
 
+#include "gateway/accounts.h"
 #include "gateway/admission.h"
 #include "gateway/metrics_formats.h"
 #include "gateway/pool.h"
+#include "gateway/store_link.h"
 
 void status_route_health(Exchange *exchange, Str name)
 {
@@ -64,4 +66,31 @@ void status_route_metrics(Exchange *exchange, Str name)
     AUTO_BUF Buf text = {0};
     metrics_write_text(&text, gateway, !obstacle(gateway));
     exchange_reply_as(exchange, 200, "text/plain; version=0.0.4; charset=utf-8", buf_str(&text));
+}
+
+static void on_totals(void *context, CallStatus status, Str totals)
+{
+    Exchange *exchange = context;
+    const Account *account = exchange->account;
+    Error err;
+    AUTO_JSON json_object *reply = status == CALL_OK ? document_parse(totals, &err) : NULL;
+    if (!reply) {
+        exchange_refuse_for(exchange, CALL_UNAVAILABLE, totals);
+        return;
+    }
+    document_set_text(reply, "tenant", str_from(account->tenant->name));
+    document_set_int(reply, "running", account->lanes[0].running);
+    document_set_int(reply, "waiting", account->lanes[0].waiting);
+    json_object *quotas = document_set(reply, "quota", document_new());
+    for (Quota quota = 0; quota < QUOTA_COUNT; quota++)
+        if (account->tenant->quotas[quota] != LIMIT_NONE)
+            document_set_int(quotas, quota_names[quota], account->tenant->quotas[quota]);
+    exchange_reply(exchange, 200, document_text(reply));
+}
+
+void status_route_usage(Exchange *exchange, Str name)
+{
+    (void)name;
+    if (!account_save_usage(exchange->account, on_totals, exchange))
+        exchange_refuse(exchange, store_absence(exchange->gateway));
 }

@@ -83,7 +83,6 @@ static void on_tick(int fd, short events, void *context)
 
 void ticker_start(Gateway *gateway)
 {
-    jobs_init(gateway);
     if (!gateway->has_store)
         return;
     Ticker *ticker = must(malloc(sizeof *ticker));

@@ -67,7 +67,7 @@ static bool on_want_broker(void *owner, Message *message)
     Worker *worker = owner;
     Run *run = worker->run;
     channel_set_phase(worker->channel, WORKER_CALLING);
-    if (run->kind != REQUEST_RUN && run->kind != REQUEST_PTC)
+    if (!run_executes(run))
         return false;
     if (!run->on_done) /* It has been stopped, and has not heard yet. */
         return true;

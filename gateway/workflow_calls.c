@@ -1,8 +1,8 @@
 /*
- * Running a stored workflow by name (declared in document_routes.h). Runs in the gateway. The caller may hold
+ * Running a stored workflow by name. Runs in the gateway. The caller may hold
  * only that workflow's token: such a caller chooses the frame, and nothing else about the run.
  */
-#include "gateway/document_routes.h"
+#include "gateway/workflow_calls.h"
 
 #include "gateway/access.h"
 #include "gateway/accounts.h"
