@@ -6,12 +6,10 @@
 /* Who may call a route when there are tokens. */
 typedef enum { FOR_TENANT, FOR_ANYONE, FOR_OPERATOR, FOR_TENANT_OR_WORKFLOW } Audience;
 
-/* Judges a request by its headers, and sets its account. A workflow's token is left for its route to check.
- */
+/* Judges a request by its headers, and sets its account. A workflow's token is left to its route. */
 Refusal access_check(Exchange *exchange, Audience audience);
 
-/* The bearer token, or else the `token` argument, which some senders of webhooks must use. Empty if there is
- * none. */
+/* The bearer token, or else the `token` argument, for webhooks that cannot set a header. May be empty. */
 Str access_token(const Exchange *exchange);
 
 extern const Refusal access_denied;

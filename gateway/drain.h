@@ -3,6 +3,5 @@
 
 #include "gateway/gateway.h"
 
-/* Accepts no more connections and claims no more jobs. Tells the supervisor when nothing is left in flight.
- */
+/* Accepts no more connections and claims no more jobs. Tells the supervisor when nothing is in flight. */
 void drain_begin(Gateway *gateway);

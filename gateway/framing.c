@@ -19,8 +19,7 @@ static bool is_token(const char *name)
     return name[0] && !name[strspn(name, allowed)];
 }
 
-/* Before 0.9.77, the rest of a folded line is added to the header's name, in a copy that lies after the
- * value. */
+/* Before 0.9.77, the rest of a folded line is joined to the name, in a copy that lies after the value. */
 static bool was_folded(const char *name, const char *value)
 {
     return (uintptr_t)name > (uintptr_t)value;

@@ -28,8 +28,7 @@ typedef struct {
     int64_t runs, cpu_us, calls, call_bytes;
 } Consumption;
 
-/* One tenant, as the gateway knows it. An account never moves and is never freed, so anything may point to
- * it. */
+/* One tenant, as the gateway knows it. It never moves and is never freed, so anything may point to it. */
 typedef struct Account {
     struct Gateway *gateway;
     const Tenant *tenant;

@@ -39,7 +39,7 @@ void metrics_count_error(Metrics *metrics, Series *series, Str code)
     while (index < metrics->code_count && index < CODES_MAX - 1 && !str_is(code, metrics->codes[index]))
         index++;
     if (index == metrics->code_count) {
-        code = index < CODES_MAX - 1 ? code : STR("OTHER");
+        code = index < CODES_MAX - 1 ? code : STR("other"); /* No worker can send this one. */
         snprintf(metrics->codes[metrics->code_count++], CODE_SIZE, "%.*s", STR_ARG(code));
     }
     series->errors[index]++;

@@ -1,5 +1,4 @@
-/* Starting nested runs. Runs in the gateway. The tenant and the grant are the parent's, whatever the broker
- * says. */
+/* Nested runs. Runs in the gateway. The tenant and the grant are the parent's, whatever the broker says. */
 #include "gateway/nested.h"
 
 #include "gateway/admission.h"

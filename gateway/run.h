@@ -1,5 +1,4 @@
-/* One request's passage through a worker: from admission, to its reply, until its worker and calls are gone.
- */
+/* One request's passage through a worker: from admission, past its reply, until nothing of it is left. */
 #pragma once
 
 #include "gateway/exchange.h"
@@ -73,8 +72,7 @@ void run_stop(Run *run);
 /* Hands the request to `worker`. False if the worker turned out to be dead; the run is then as it was. */
 MUST_USE bool run_start(Run *run, struct Worker *worker);
 
-/* Answers with a worker's reply, or for a worker that could not give one. None does anything a second
- * time. */
+/* Answers with a worker's reply, or for a worker that gave none. Only the first answer counts. */
 void run_finish(Run *run, Outcome outcome, Str code, Str json);
 void run_fail(Run *run, const char *code, const char *message);
 void run_fail_as_killed(Run *run, KillCause cause);

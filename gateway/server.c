@@ -120,8 +120,7 @@ static Refusal judge_headers(Exchange *exchange, const char *version)
     return refusal.status ? refusal : exchange_begin_body(exchange);
 }
 
-/* libmicrohttpd does not watch a suspended connection. Not EV_CLOSED, which libevent leaves out of a reset.
- */
+/* libmicrohttpd does not watch a suspended connection. With EV_CLOSED, libevent would miss a reset. */
 static void on_readable(int fd, short events, void *exchange)
 {
     (void)events;

@@ -1,5 +1,4 @@
-/* The console's files, and what we say of LangGraph. Runs in the gateway. Nothing here holds a tenant's data.
- */
+/* The console's files, and what we say of LangGraph. Runs in the gateway, and serves no tenant's data. */
 #include "gateway/static_routes.h"
 
 #include "lib/embedded.h"

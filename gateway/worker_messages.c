@@ -1,5 +1,4 @@
-/* Listening to a worker. Runs in the gateway, and assumes that the worker is compromised once it has the
- * request. */
+/* Listening to a worker. Runs in the gateway, and assumes that the request has compromised the worker. */
 #include "gateway/worker_messages.h"
 
 #include "gateway/admission.h"
@@ -11,8 +10,7 @@
 
 enum { MODULES_ASKED_MAX = 4096 };
 
-/* Kept here, not by the broker, so that a run without calls never wakes it. The worker cannot take it back.
- */
+/* Kept here, so that a run without calls never wakes the broker. The worker cannot take it back. */
 static bool on_narrow(void *owner, Message *message)
 {
     Worker *worker = owner;
@@ -27,8 +25,7 @@ static bool on_narrow(void *owner, Message *message)
     return !run->options.failed;
 }
 
-/* If the store cannot say, the run fails: going on could put a built-in module in the place of the tenant's.
- */
+/* If the store cannot say, the run fails: a built-in module might take the place of the tenant's. */
 static void on_module(void *context, CallStatus status, Str source)
 {
     Run *run = context;
@@ -85,7 +82,7 @@ static bool is_code(Str code)
     for (size_t i = 0; i < code.len; i++)
         if (!isupper((unsigned char)code.ptr[i]) && code.ptr[i] != '_')
             return false;
-    return true;
+    return code.len < CODE_SIZE;
 }
 
 static bool on_result(void *owner, Message *message)

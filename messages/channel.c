@@ -126,7 +126,8 @@ static bool dispatch(Channel *channel)
         memmove(input->ptr, input->ptr + at, input->len);
     if (input->len == 0 && input->capacity > INPUT_KEPT_BYTES)
         buf_free(input);
-    return true;
+    /* Descriptors come with their message's first byte. Strays would be taken for a later message's. */
+    return input->len || channel->fd_count == 0;
 }
 
 /* Within a message, only its remainder: reading on could take the next one's descriptors as well. */
@@ -152,7 +153,7 @@ static void on_readable(int fd, short events, void *context)
         return;
     input->len += got > 0 ? (size_t)got : 0;
     channel->dispatching = true;
-    bool misbehaved = got > 0 && !dispatch(channel);
+    bool misbehaved = got > 0 ? !dispatch(channel) : got < 0 && errno == EBADMSG;
     channel->dispatching = false;
     if (got > 0 && !misbehaved && !channel->closed)
         return;

@@ -55,8 +55,10 @@ static inline struct timeval timeval_of_ms(int64_t ms)
     return (struct timeval){.tv_sec = ms / 1000, .tv_usec = ms % 1000 * 1000};
 }
 
+/* Counts from now. libevent by itself counts from when the loop's turn began. */
 static inline void timer_start(struct event *timer, int64_t delay_ms)
 {
+    event_base_update_cache_time(event_get_base(timer));
     struct timeval delay = timeval_of_ms(delay_ms);
     evtimer_add(timer, &delay);
 }

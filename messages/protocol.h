@@ -15,8 +15,8 @@
 #define PAYLOAD_MAX_BYTES (64 * MIB) /* A run's reply, or an adapter's result. */
 #define CALL_MAX_BYTES (16 * MIB)    /* An adapter call, or the body of a remote host's response. */
 #define OPTIONS_MAX_BYTES (16 * KIB)
-#define SMALL_MESSAGE_BYTES                                                                                  \
-    (64 * KIB) /* Up to this, nothing is refused because others have filled a buffer. */
+/* Up to this, nothing is refused because others have filled a buffer. */
+#define SMALL_MESSAGE_BYTES (64 * KIB)
 
 enum {
     CONTROL_FD = 3, /* Where a child finds its socket to the supervisor, and a worker to the gateway. */
@@ -110,13 +110,11 @@ typedef enum {
     MSG_RESULT, /* Body: the HTTP reply. */
 
     /* Gateway and broker; then whoever holds the session's socket, and the broker. */
-    MSG_SESSION,     /* Body: as MSG_NARROW. */
-    MSG_CALL,        /* Body: JSON, [arguments, context]. */
-    MSG_CALL_RESULT, /* Body: the result as JSON or an error's text, then the withheld paths as JSON. */
-
-    MSG_SESSION_ENDED, /* Its calls have all finished or been aborted. Body: a CallTally for each adapter
-                          used. */
-    MSG_NESTED, /* The broker wants a worker below a session's. Body: the request, or a workflow's overlay. */
+    MSG_SESSION,       /* Body: as MSG_NARROW. */
+    MSG_CALL,          /* Body: JSON, [arguments, context]. */
+    MSG_CALL_RESULT,   /* Body: the result as JSON or an error's text, then the withheld paths as JSON. */
+    MSG_SESSION_ENDED, /* Its calls are all over. Body: a CallTally for each adapter used. */
+    MSG_NESTED,        /* Asks for a worker below a session's. Body: the request, or a workflow's overlay. */
     MSG_NESTED_RESULT, /* Its HTTP status. Body: its reply. */
 
     /* Broker and helper. */

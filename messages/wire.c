@@ -46,10 +46,27 @@ ssize_t wire_write(int fd, struct iovec *parts, size_t part_count, const int *fd
                             .msg_iovlen = part_count,
                             .msg_control = &control,
                             .msg_controllen = CMSG_SPACE(fd_bytes)};
-    control.alignment =
+    struct cmsghdr *rights = CMSG_FIRSTHDR(&header);
+    *rights =
         (struct cmsghdr){.cmsg_len = CMSG_LEN(fd_bytes), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
-    memcpy(control.bytes + CMSG_LEN(0), fds, fd_bytes);
+    memcpy(CMSG_DATA(rights), fds, fd_bytes);
     return sendmsg(fd, &header, MSG_NOSIGNAL);
+}
+
+/* False, having closed the rest, if they do not all fit. */
+static bool keep_fds(const struct cmsghdr *rights, int fds[MESSAGE_FDS_MAX], size_t *fd_count)
+{
+    bool fits = true;
+    for (size_t at = 0; CMSG_LEN(at) < rights->cmsg_len; at += sizeof(int)) {
+        int received = -1;
+        memcpy(&received, CMSG_DATA(rights) + at, sizeof received);
+        fits = *fd_count < MESSAGE_FDS_MAX;
+        if (fits)
+            fds[(*fd_count)++] = received;
+        else
+            close(received);
+    }
+    return fits;
 }
 
 ssize_t wire_read(int fd, void *bytes, size_t len, int fds[MESSAGE_FDS_MAX], size_t *fd_count)
@@ -60,21 +77,12 @@ ssize_t wire_read(int fd, void *bytes, size_t len, int fds[MESSAGE_FDS_MAX], siz
                             .msg_control = &control,
                             .msg_controllen = sizeof control};
     ssize_t got = recvmsg(fd, &header, MSG_CMSG_CLOEXEC);
-    if (got < 0)
+    const struct cmsghdr *rights = got < 0 ? NULL : CMSG_FIRSTHDR(&header);
+    if (!rights || rights->cmsg_level != SOL_SOCKET || rights->cmsg_type != SCM_RIGHTS ||
+        keep_fds(rights, fds, fd_count))
         return got;
-    bool fits = true;
-    bool has_fds = header.msg_controllen && control.alignment.cmsg_type == SCM_RIGHTS;
-    for (size_t at = CMSG_LEN(0); has_fds && at < control.alignment.cmsg_len; at += sizeof(int)) {
-        int received = -1;
-        memcpy(&received, control.bytes + at, sizeof received);
-        fits = *fd_count < MESSAGE_FDS_MAX;
-        if (fits)
-            fds[(*fd_count)++] = received;
-        else
-            close(received);
-    }
     errno = EBADMSG;
-    return fits ? got : -1;
+    return -1;
 }
 
 bool wire_send(int fd, const Message *message)

@@ -57,6 +57,8 @@ raw() {
     expect_status 400
     post /run "{\"frame\": $(printf '[%.0s' {1..5000})"
     expect_refusal 400 TOO_DEEP
+    post /queues/q $'"\xff"'
+    expect_refusal 400 BAD_JSON
     post /run '{}'
     expect_error BAD_REQUEST "either 'code' or 'ir'"
     assert_no_trouble
@@ -79,15 +81,35 @@ raw() {
     expect_still_serving
 }
 
-@test "a request with two lengths is refused" {
+@test "a request that a proxy could divide differently is refused" {
     start_service
-    local start='POST /run HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\nContent-Length: 18\r\n'
-    raw "$start"'\r\n{"code":"L1: J 5"}'
+    local start='POST /run HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n' code='{"code":"L1: J 5"}' header
+    local chunks="12\r\n$code\r\n0\r\n\r\n"
+    raw "${start}Content-Length: 18\r\nX-Empty:\r\nX-Text:\t a\xff b \r\n\r\n$code"
     expect_out 5
-    raw "$start"'Content-Length: 2\r\n\r\n{"code":"L1: J 5"}'
-    expect_refusal 400 BAD_FRAMING
-    raw "$start"'Transfer-Encoding: chunked\r\n\r\n0\r\n\r\n'
-    expect_status 400 # libmicrohttpd 1.0 refuses this itself, in its own words.
+    raw "${start}Transfer-Encoding: Chunked\r\n\r\n$chunks"
+    expect_out 5
+    raw "${start}Content-Length: 18\r\nContent-Length: 2\r\n\r\n$code"
+    expect_status 400
+    # libmicrohttpd 1.0 refuses some of these itself, in its own words.
+    for header in 'Content-Length: 18\r\nHost: localhost' 'Content-Length : 18' 'Content-: 18\r\n Length' \
+        'Content-Length: 18\r\nX-Folded: a\r\n b' 'Content-Length: 18\r\nX-Any : a' 'Content-Length: 18\r\nX-Bare: a\rb' \
+        'Content-Length: 18\r\nTransfer-Encoding: chunked' 'Transfer-Encoding: gzip'; do
+        raw "$start$header\r\n\r\n$code"
+        expect_status 400 || { echo "accepted: $header" && false; }
+    done
+    raw "POST /run HTTP/1.0\r\nTransfer-Encoding: chunked\r\n\r\n$chunks"
+    expect_status 400
+    expect_equal "$(grep -c run_start "$LOG")" 2
+}
+
+@test "the refusal of a HEAD request has no body" {
+    start_service
+    raw 'HEAD /usage HTTP/1.1\r\nHost: rebound.test\r\n\r\n'
+    expect_status 403
+    [[ $BODY != *FOREIGN_HOST* ]]
+    raw 'GET /usage HTTP/1.1\r\nHost: rebound.test\r\n\r\n'
+    expect_refusal 403 FOREIGN_HOST
 }
 
 @test "pipelined requests are answered in order" {
@@ -171,10 +193,23 @@ raw() {
     assert_no_trouble
 }
 
-@test "a client that leaves in mid-run harms nothing" {
+@test "a client that leaves in mid-run harms nothing, and stops its run only if it asked for that" {
     start_service
+    local stop='Ainl-Stop-On-Disconnect: true' started=1 how
     run curl -s --noproxy '*' -m 0.1 -d '{"code": "L1: R core.SLEEP 300 ->s J 1"}' "$URL/run"
     eventually grep -q run_complete "$LOG"
+    # The kernel resets a connection that is closed with a reply unread.
+    for how in '' 'GET /health HTTP/1.1\r\nHost: localhost\r\n\r\n'; do
+        exec {fd}<>"/dev/tcp/127.0.0.1/${URL##*:}"
+        printf '%b' "${how}POST /run HTTP/1.1\r\nHost: localhost\r\n$stop\r\nContent-Length: 42\r\n\r\n" \
+            '{"code": "L1: R core.SLEEP 29000 ->s J 1"}' >&"$fd"
+        eventually has_logged run_start $((++started))
+        exec {fd}>&-
+        eventually has_logged run_failed $((started - 1))
+    done
+    expect_equal "$(logged 'map(select(.event == "run_failed").reason)')" '["RUN_STOPPED","RUN_STOPPED"]'
+    post /run '{"code": "L1: R core.SLEEP 20 ->s J 5"}' -H "$stop"
+    expect_out 5
     expect_still_serving
     assert_no_trouble
 }

@@ -34,7 +34,7 @@ const Vocabulary fuzz_vocabulary = {.values = (const char *const[]){
     "/workflows/hook/run?token=$their_hook", "/workflows/%77/enqueue?rerun=1", "/modules/m", "/modules/a%2F..%00",
     "/queues/q", "/queues/q/get", "/queues/%ff/ack", "/console/../usage", "http://localhost/run", "own", "operator",
     "$token", "$their_hook", "Authorization:", "Content-Length:", "Transfer-Encoding:", "chunked", "Host:",
-    "Origin:", "Expect:", "100-continue", "Idempotency-Key:", "Connection:", "close", "~", "~ ", "$filler", "0", "-1",
+    "Origin:", "Expect:", "100-continue", "Idempotency-Key:", "Connection:", "close", "Ainl-Stop-On-Disconnect:", "~", "~ ", "$filler", "0", "-1",
     "99999999999999999999", "null", "{}", "\"\\u0000\"", "\"@every 1s\"", "\"61 * * * *\"", NULL}};
 /* clang-format on */
 
