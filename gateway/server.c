@@ -19,7 +19,11 @@ enum {
     LINGER_MS = 2000,           /* For a client to read a refusal and stop sending. */
     QUIET_AFTER_MS = 1000,
     CONNECTIONS_MAX = 16384,
-    CONNECTION_MEMORY_BYTES = 32 * 1024, /* Also the limit on a request's headers. */
+    CONNECTION_MEMORY_BYTES = 32 * 1024, /* libmicrohttpd keeps the request's head and the reply's in this. */
+    REPLY_HEAD_BYTES = 256,
+    VALUE_RECORD_BYTES = 64,  /* What it adds for each header, argument and cookie. */
+    FRUITLESS_RUNS_MAX = 128, /* The largest head is read in some thirty. */
+    FRUITLESS_PAUSE_MS = 20,
 };
 
 typedef enum { IDLE, RECEIVING, WORKING, REPLYING, HUNG_UP } State;
@@ -29,6 +33,7 @@ typedef struct Server {
     struct MHD_Daemon *daemon;
     struct event *again; /* Runs the daemon once more. */
     bool running;
+    int64_t fruitless_runs;           /* In a row, that the daemon asked for and that brought us nothing. */
     TAILQ_HEAD(, Connection) waiting; /* Those that we wait for, longest first. Not those that wait for us. */
     unsigned connections, connections_max;
 } Server;
@@ -46,6 +51,7 @@ typedef struct Connection {
 } Connection;
 
 static const Refusal too_slow = {408, "REQUEST_TIMEOUT", "The request took too long to arrive"};
+static const Refusal head_too_large = {431, "REQUEST_TOO_LARGE", "The request's headers are too large"};
 
 static void enter(Connection *connection, State state, int64_t allowed_ms)
 {
@@ -112,9 +118,20 @@ static void *on_request_line(void *server, const char *uri, struct MHD_Connectio
     return connection;
 }
 
+/* Otherwise the request would be served, and the connection then closed without its reply. */
+static bool leaves_room_for_reply(const Exchange *exchange)
+{
+    int values = MHD_get_connection_values(
+        exchange->handle, MHD_HEADER_KIND | MHD_GET_ARGUMENT_KIND | MHD_COOKIE_KIND, NULL, NULL);
+    size_t used =
+        MHD_get_connection_info(exchange->handle, MHD_CONNECTION_INFO_REQUEST_HEADER_SIZE)->header_size +
+        str_from(exchange_header(exchange, MHD_HTTP_HEADER_COOKIE)).len + (size_t)values * VALUE_RECORD_BYTES;
+    return used + REPLY_HEAD_BYTES <= CONNECTION_MEMORY_BYTES;
+}
+
 static Refusal judge_headers(Exchange *exchange, const char *version)
 {
-    Refusal refusal = framing_check(exchange, version);
+    Refusal refusal = leaves_room_for_reply(exchange) ? framing_check(exchange, version) : head_too_large;
     if (!refusal.status)
         refusal = access_check(exchange, routes_audience(exchange));
     return refusal.status ? refusal : exchange_begin_body(exchange);
@@ -155,6 +172,7 @@ static enum MHD_Result on_request(void *server, struct MHD_Connection *handle, c
     Exchange *exchange = &connection->exchange;
     Str more = {piece, *piece_len};
     *piece_len = 0;
+    connection->server->fruitless_runs = 0;
     if (connection->state == HUNG_UP)
         return more.len ? MHD_YES : MHD_NO;
     if (exchange->method && !more.len)
@@ -192,15 +210,21 @@ static void run_daemon(Server *server)
         MHD_run(server->daemon);
         server->running = false;
     }
-    /* Its descriptors are edge-triggered: what it has left undone will not wake us again. */
+    /*
+     * Its descriptors are edge-triggered: what it has left undone will not wake us again. In 0.9.75
+     * and 1.0.1, a chunk's first line that fills the buffer stays undone until we time it out, and we must
+     * not spin on it.
+     */
     MHD_UNSIGNED_LONG_LONG wait_ms = 0;
     if (nested || MHD_get_timeout(server->daemon, &wait_ms) == MHD_YES)
-        timer_start(server->again, 0);
+        timer_start(server->again, server->fruitless_runs < FRUITLESS_RUNS_MAX ? 0 : FRUITLESS_PAUSE_MS);
 }
 
-static void on_activity(int fd, short events, void *server)
+static void on_activity(int fd, short events, void *context)
 {
-    (void)fd, (void)events;
+    (void)fd;
+    Server *server = context;
+    server->fruitless_runs = events & EV_TIMEOUT ? server->fruitless_runs + 1 : 0;
     run_daemon(server);
 }
 
@@ -227,6 +251,7 @@ static void on_reply(Exchange *exchange)
     enter(connection, REPLYING, TRANSFER_MS + (int64_t)exchange->reply.len / TRANSFER_BYTES_PER_MS);
     if (connection->suspended) {
         connection->suspended = false;
+        connection->server->fruitless_runs = 0;
         MHD_resume_connection(exchange->handle);
         run_daemon(connection->server);
     }

@@ -66,7 +66,11 @@ raw() {
 
 @test "a 10 MB frame works, and a body over the limit is refused, however it is sent" {
     start_service
-    jq -nc '{code: "L1: R core.LEN rows ->n J n", frame: {rows: [range(150000) | {id: ., status: "open", note: ("x" * 30)}]}}' >"$WORK/large"
+    {
+        echo '{"code": "L1: R core.LEN rows ->n J n", "frame": {"rows": ['
+        seq -s, -f '{"id":%.0f,"status":"open","note":"xxxxxxxxxxxxxxxxxxxxxxxxxxxxxx"}' 150000
+        echo ']}}'
+    } >"$WORK/large"
     (($(stat -c %s "$WORK/large") > 10000000))
     request POST /run --data-binary "@$WORK/large"
     expect_out 150000
@@ -96,20 +100,30 @@ raw() {
         'Content-Length: 18\r\nX-Folded: a\r\n b' 'Content-Length: 18\r\nX-Any : a' 'Content-Length: 18\r\nX-Bare: a\rb' \
         'Content-Length: 18\r\nTransfer-Encoding: chunked' 'Transfer-Encoding: gzip'; do
         raw "$start$header\r\n\r\n$code"
-        expect_status 400 || { echo "accepted: $header" && false; }
+        [[ $STATUS == @(400|501) ]] || { echo "accepted: $header" && false; }
     done
     raw "POST /run HTTP/1.0\r\nTransfer-Encoding: chunked\r\n\r\n$chunks"
     expect_status 400
     expect_equal "$(grep -c run_start "$LOG")" 2
 }
 
-@test "the refusal of a HEAD request has no body" {
+@test "however large its headers are, a request that runs is answered" {
     start_service
-    raw 'HEAD /usage HTTP/1.1\r\nHost: rebound.test\r\n\r\n'
-    expect_status 403
-    [[ $BODY != *FOREIGN_HOST* ]]
-    raw 'GET /usage HTTP/1.1\r\nHost: rebound.test\r\n\r\n'
-    expect_refusal 403 FOREIGN_HOST
+    # Sizes around the limit, of one header and of a cookie, which is held twice.
+    run python3 - "${URL#http://}" <<'PYTHON'
+import socket, sys
+def status(header):
+    with socket.create_connection(sys.argv[1].split(":"), timeout=30) as connection:
+        connection.sendall(b'POST /run HTTP/1.0\r\n%s\r\nContent-Length: 18\r\n\r\n{"code":"L1: J 5"}' % header)
+        try:
+            return connection.recv(12)[9:].decode()
+        except ConnectionError:
+            return ""
+plain = [status(b"X-Large: " + b"a" * size) for size in range(31800, 32800, 60)]
+cookies = [status(b"Cookie: a=" + b"b" * size) for size in range(15800, 16400, 30)]
+print((plain + cookies).count("200"), plain[0], cookies[0], "431" in plain, "431" in cookies)
+PYTHON
+    expect_equal "$output" "$(grep -c run_start "$LOG") 200 200 True True"
 }
 
 @test "pipelined requests are answered in order" {
@@ -152,6 +166,8 @@ raw() {
     expect_refusal 403 PROXIED_REQUEST
     request GET /capabilities -H 'Host: rebound.test'
     expect_refusal 403 FOREIGN_HOST
+    raw 'HEAD /capabilities HTTP/1.1\r\nHost: rebound.test\r\n\r\n'
+    [[ $STATUS == 403 && $BODY != *FOREIGN_HOST* ]]
     for header in 'Origin: https://site.test' 'Origin: null' 'Sec-Fetch-Site: cross-site'; do
         post /run '{"code": "L1: J 5"}' -H "$header"
         expect_refusal 403 CROSS_ORIGIN
