@@ -216,7 +216,7 @@ bool run_start(Run *run, Worker *worker)
     if (run->parent)
         run->grant.limits[LIMIT_TIME_MS] = max_i64(
             run_deadline_ms(run->parent->started_us, &run->parent->grant) - run->started_us / 1000, 0);
-    Str hosts = executes(run) ? STR("") : buf_str(&run->account->tenant->hosts.rules);
+    Str hosts = run_executes(run) ? STR("") : buf_str(&run->account->tenant->hosts.rules);
     AUTO_BUF Buf tail = {0};
     buf_add(&tail, buf_str(&run->account->context));
     buf_add(&tail, hosts);
