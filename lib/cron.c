@@ -1,14 +1,15 @@
-/* Reading cron expressions as crontab(5) describes them. Runs in the store, on a tenant's short text. */
+/* Reading cron expressions as crontab(5) describes them. Runs in the store and the worker, on a tenant's
+ * short text. */
 #include "lib/cron.h"
 
 #include "lib/calendar.h"
+#include "lib/days.h"
 
 enum { MINUTE, HOUR, DAY, MONTH, WEEKDAY, FIELD_COUNT };
 enum {
     EXPRESSION_MAX_BYTES = 256,
     HOUR_S = 3600,
-    DAY_S = 86400,
-    HORIZON_S = 9 * 366 * DAY_S /* Past any 29 February. */
+    HORIZON_S = 9 * 366 * SECONDS_A_DAY /* Past any 29 February. */
 };
 
 static const struct {
@@ -109,7 +110,7 @@ static bool find_next(const Cron *cron, int64_t after_s, int64_t *next_s)
         bool day = has(cron, DAY, time.tm_mday);
         bool weekday = has(cron, WEEKDAY, time.tm_wday);
         if (!has(cron, MONTH, time.tm_mon + 1) || !(cron->either_day ? day || weekday : day && weekday)) {
-            at += DAY_S - at % DAY_S;
+            at += SECONDS_A_DAY - at % SECONDS_A_DAY;
         } else if (!has(cron, HOUR, time.tm_hour)) {
             at += HOUR_S - at % HOUR_S;
         } else if (!has(cron, MINUTE, time.tm_min)) {

@@ -1,6 +1,8 @@
 /* json-c helpers. Never used on workflow data: see json.h. */
 #include "lib/document.h"
 
+#include "lib/json.h"
+
 #include <unistr.h>
 
 static size_t line_at(Str text, size_t offset)
@@ -26,17 +28,43 @@ static size_t members_in_tree(json_object *value)
     return count;
 }
 
-/* json-c keeps the last of a repeated key, which would silently drop a limit. Each member has one colon. */
-static bool repeats_a_key(Str text, json_object *document)
+/*
+ * json-c keeps the last of a repeated key, which would silently drop a limit, and ends a key at \u0000.
+ * `text` is standard JSON, so each member has one colon.
+ */
+static bool check_keys(Str text, json_object *document, Error *err)
 {
     size_t colons = 0;
     bool in_string = false;
+    bool has_nul = false; /* The last string. */
     for (size_t i = 0; i < text.len; i++) {
+        bool is_colon = !in_string && text.ptr[i] == ':';
+        if (is_colon && has_nul)
+            return error_set(err, ERR_BAD_JSON, "a key holds \\u0000 at line %zu", line_at(text, i));
+        colons += is_colon;
+        has_nul &= in_string || text.ptr[i] != '"';
         in_string ^= text.ptr[i] == '"';
-        colons += !in_string && text.ptr[i] == ':';
-        i += text.ptr[i] == '\\';
+        if (text.ptr[i] == '\\')
+            has_nul |= str_starts(str_skip(text, ++i), "u0000");
     }
-    return colons != members_in_tree(document);
+    return colons == members_in_tree(document) ||
+           error_set(err, ERR_BAD_JSON, "a key appears twice in one object; merge the two");
+}
+
+/* Even when strict, json-c takes keys in single quotes, NaN, and bytes that only look like UTF-8. */
+static bool check_standard(Str text, Error *err)
+{
+    return json_check(text, err) || error_set(err, ERR_BAD_JSON, "not a JSON object: %s", err->message);
+}
+
+static void refuse(enum json_tokener_error problem, size_t line, Error *err)
+{
+    const char *reason = problem == json_tokener_success    ? "expected one object"
+                         : problem == json_tokener_continue ? "the text ends too soon"
+                                                            : json_tokener_error_desc(problem);
+    error_set(err, ERR_BAD_JSON,
+              "not a JSON object: %s at line %zu (it must be UTF-8, without comments or trailing commas)",
+              reason, line);
 }
 
 json_object *document_parse(Str text, Error *err)
@@ -48,20 +76,11 @@ json_object *document_parse(Str text, Error *err)
     enum json_tokener_error problem = json_tokener_get_error(tokener);
     size_t end = json_tokener_get_parse_end(tokener);
     json_tokener_free(tokener);
-    bool is_object = end == text.len && json_object_is_type(document, json_type_object);
-    if (is_object && !repeats_a_key(text, document))
+    if (end != text.len || !json_object_is_type(document, json_type_object))
+        refuse(problem, line_at(text, end), err);
+    else if (check_standard(text, err) && check_keys(text, document, err))
         return document;
     json_object_put(document);
-    if (is_object) {
-        error_set(err, ERR_BAD_JSON, "a key appears twice in one object; merge the two");
-        return NULL;
-    }
-    const char *reason = problem == json_tokener_success    ? "expected one object"
-                         : problem == json_tokener_continue ? "the text ends too soon"
-                                                            : json_tokener_error_desc(problem);
-    error_set(err, ERR_BAD_JSON,
-              "not a JSON object: %s at line %zu (it must be UTF-8, without comments or trailing commas)",
-              reason, line_at(text, end));
     return NULL;
 }
 
@@ -100,11 +119,10 @@ json_object *document_set(json_object *object, const char *key, json_object *val
 
 static json_object *new_text(Str text)
 {
-    json_object *string = must(json_object_new_string_len(text.len ? text.ptr : "", (int)text.len));
-    uint8_t *bytes = (uint8_t *)json_object_get_string(string);
+    AUTO_FREE uint8_t *bytes = memcpy(must(malloc(text.len + 1)), text.len ? text.ptr : "", text.len);
     for (uint8_t *bad = bytes; (bad = (uint8_t *)u8_check(bad, text.len - (size_t)(bad - bytes)));)
         *bad = '?';
-    return string;
+    return must(json_object_new_string_len((const char *)bytes, (int)text.len));
 }
 
 void document_set_text(json_object *object, const char *key, Str text)

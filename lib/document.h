@@ -12,7 +12,7 @@ static inline void document_release(json_object **document)
 }
 #define AUTO_JSON CLEANUP(document_release)
 
-/* A JSON object, after an optional byte order mark. NULL, with ERR_BAD_JSON and a line number, otherwise. */
+/* One standard JSON object, after an optional byte order mark. Otherwise NULL, with ERR_BAD_JSON. */
 MUST_USE json_object *document_parse(Str text, Error *err);
 
 json_object *document_new(void);

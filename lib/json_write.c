@@ -17,14 +17,22 @@ typedef struct {
 
 static bool write_value(const Writer *writer, Value value, int depth);
 
+/* Not by printf, which would take seconds over a large text of control characters. */
+static void write_unit(Buf *out, unsigned unit)
+{
+    static const char hex[] = "0123456789abcdef";
+    const char escape[] = {'\\',          'u', hex[unit >> 12], hex[unit >> 8 & 15], hex[unit >> 4 & 15],
+                           hex[unit & 15]};
+    buf_add_bytes(out, escape, sizeof escape);
+}
+
 /* Writes the escape for what starts at `bytes`, and returns how many bytes that stood for. */
 static size_t write_escape(Buf *out, const uint8_t *bytes, size_t left)
 {
     static const char letters[] = {
         ['\b'] = 'b', ['\t'] = 't', ['\n'] = 'n', ['\f'] = 'f', ['\r'] = 'r', ['"'] = '"', ['\\'] = '\\'};
     if (left >= 3 && bytes[0] == 0xED && (bytes[1] & 0xE0) == 0xA0 && (bytes[2] & 0xC0) == 0x80) {
-        buf_printf(out, "\\u%04x",
-                   0xD000 | (bytes[1] & 0x3F) << 6 | (bytes[2] & 0x3F)); /* A lone surrogate. */
+        write_unit(out, 0xD000U | (bytes[1] & 0x3FU) << 6 | (bytes[2] & 0x3FU)); /* A lone surrogate. */
         return 3;
     }
     if (bytes[0] >= 0x80)
@@ -32,7 +40,7 @@ static size_t write_escape(Buf *out, const uint8_t *bytes, size_t left)
     else if (letters[bytes[0]])
         buf_add_bytes(out, (char[]){'\\', letters[bytes[0]]}, 2);
     else
-        buf_printf(out, "\\u%04x", bytes[0]);
+        write_unit(out, bytes[0]);
     return 1;
 }
 

@@ -4,7 +4,8 @@
 #include "lib/json.h"
 #include "lib/number.h"
 
-enum { FIELD_MAX_BYTES = 512 }; /* Keeps a line within PIPE_BUF, so lines from two processes never mix. */
+/* No event has two long fields, so a line stays within PIPE_BUF, and those of two processes never mix. */
+enum { FIELD_MAX_BYTES = 512 };
 
 static bool quiet;
 

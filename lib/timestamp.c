@@ -1,15 +1,15 @@
-/* Times as text. Runs in the broker and the store; what is read is a tenant's. */
+/* Times as text. Runs in the broker, the store and the `ainl` command; what is read is a tenant's. */
 #include "lib/timestamp.h"
+
+#include "lib/calendar.h"
 
 #include <ctype.h>
 
 void timestamp_write(Buf *out, int64_t at_ms)
 {
-    struct tm time;
-    char text[32] = "";
-    if (gmtime_r(&(time_t){at_ms / 1000}, &time))
-        strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%S", &time);
-    buf_printf(out, "\"%s.%03d000+00:00\"", text, (int)(at_ms % 1000));
+    buf_add_char(out, '"');
+    calendar_write(out, at_ms / 1000);
+    buf_printf(out, ".%03d000+00:00\"", (int)(at_ms % 1000));
 }
 
 bool timestamp_read(Str text, int64_t *at_ms)

@@ -18,9 +18,10 @@ uint32_t utf8_take(Str *rest)
 
 void utf8_add(Buf *out, uint32_t point)
 {
-    uint8_t as_surrogate[4] = {0xED, 0x80 | ((point >> 6) & 0x3F), 0x80 | (point & 0x3F)};
-    int len = u8_uctomb(as_surrogate, point, sizeof as_surrogate);
-    buf_add_bytes(out, as_surrogate, len > 0 ? (size_t)len : 3);
+    const uint8_t surrogate[] = {0xED, 0x80 | ((point >> 6) & 0x3F), 0x80 | (point & 0x3F)};
+    uint8_t bytes[4];
+    int len = u8_uctomb(bytes, point, sizeof bytes); /* Which refuses surrogates. */
+    buf_add_bytes(out, len > 0 ? bytes : surrogate, len > 0 ? (size_t)len : sizeof surrogate);
 }
 
 size_t utf8_length(Str text)

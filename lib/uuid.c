@@ -5,8 +5,7 @@
 
 #include <sys/syscall.h>
 
-/* From 2.41, glibc's getrandom keeps state in the process, and makes calls that our filters forbid to get it.
- */
+/* From 2.41, glibc's getrandom keeps state in the process, for which it makes calls that we forbid. */
 void random_fill(void *bytes, size_t len)
 {
     if (syscall(SYS_getrandom, bytes, len, 0) != (ssize_t)len)

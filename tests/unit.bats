@@ -23,6 +23,10 @@ load helpers
     "$BUILD/tests/unit" json
 }
 
+@test "a document is standard JSON, whose keys json-c keeps whole and apart" {
+    "$BUILD/tests/unit" documents
+}
+
 @test "the store's fields are read to their exact end" {
     "$BUILD/tests/unit" fields
 }

@@ -95,8 +95,11 @@ static void read_timestamp(Heap *heap, Str text, Str other)
     (void)heap, (void)other;
     AUTO_BUF Buf quoted = {0};
     int64_t at_ms = 0;
-    if (timestamp_read(text, &at_ms))
-        timestamp_write(&quoted, at_ms);
+    int64_t again_ms = 0;
+    if (!timestamp_read(text, &at_ms) || at_ms < 0 || at_ms >= INT64_C(253402300800000)) /* The year 10000. */
+        return;
+    timestamp_write(&quoted, at_ms);
+    REQUIRE(timestamp_read(str_slice(buf_str(&quoted), 1, quoted.len - 1), &again_ms) && again_ms == at_ms);
 }
 
 static void read_fields(Heap *heap, Str bytes, Str kinds_text)

@@ -1,4 +1,5 @@
-/* Properties of the JSON reader and writer, the firewall, and the store's field decoder. */
+/* The JSON readers and writer, the firewall, and the store's field decoder. */
+#include "lib/document.h"
 #include "lib/json.h"
 #include "messages/store.h"
 #include "policy/firewall.h"
@@ -94,6 +95,27 @@ void test_json(void)
         heap_free(&cramped);
         CHECK(small.used_bytes == 0, "round %d", round);
     }
+}
+
+void test_documents(void)
+{
+    static const char *const refused[][2] = {
+        {"{'a': 1}", "double quotes"},
+        {"{\"a\": NaN}", "expected a value"},
+        {"{\"a\": \"\xC0\x80\"}", "not UTF-8"},
+        {"{\"a\": 1,\n\"b\\u0000c\" : 2}", "\\u0000 at line 2"},
+        {"{\"a\": [{\"b\": 1, \"\\u0062\": 2}]}", "twice"},
+    };
+    Error err;
+    for (size_t i = 0; i < COUNT_OF(refused); i++)
+        CHECK(!document_parse(str_from(refused[i][0]), &err) && strstr(err.message, refused[i][1]), "%s",
+              refused[i][0]);
+    AUTO_JSON json_object *document =
+        document_parse(STR("\xEF\xBB\xBF{\"a\": \"\\u0000:\\\"\", \"\\\\u0000\": 1}\r\n"), &err);
+    CHECK(document && json_object_object_length(document) == 2, "%s", err.message);
+    document_set_text(document, "a", STR("\xC3\xA9\xFF\0!"));
+    CHECK(str_equal(document_str(document_get(document, STR("a"))), STR("\xC3\xA9?\0!")),
+          "bytes that are no text");
 }
 
 void test_firewall(void)
