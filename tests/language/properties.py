@@ -19,17 +19,17 @@ FAILED = "failed"
 chance = random.Random(20270102)
 
 
-def each(service, expression, rows):
+def each(service, expression, rows, **frame):
     """The expression's value for each row, whose items are a, b and c."""
     code = f"""L1: Set all [] Loop rows row ->L2 ->L4
                L2: Set a (get row 0) Set b (get row 1) Set c (get row 2) X all push all {expression} Err ->L3 J null
                L3: X all push all "{FAILED}" J null
                L4: J all"""
-    return service.post("/run", {"code": code, "frame": {"rows": rows}})["out"]
+    return service.post("/run", {"code": code, "frame": {"rows": rows, **frame}})["out"]
 
 
-def agree(service, expression, model, rows):
-    for row, got in zip(rows, each(service, expression, rows), strict=True):
+def agree(service, expression, model, rows, **frame):
+    for row, got in zip(rows, each(service, expression, rows, **frame), strict=True):
         try:
             wanted = model(*row)
         except (ArithmeticError, TypeError, ValueError):
@@ -86,6 +86,10 @@ def texts(service):
     agree(service, "(core.replace a b c)", str.replace, rows)
     cuts = [[any_text(), chance.randint(-9, 9), chance.randint(-9, 9)] for _ in range(1000)]
     agree(service, "(core.slice a b c)", lambda a, b, c: a[b:c], cuts)
+    text = "plain " + "".join(any_text() for _ in range(300))  # Long enough for the engine to keep its place in it.
+    cuts = [[chance.randint(0, len(text)), chance.randint(-9, len(text) + 9), chance.randint(0, 9)] for _ in range(500)]
+    agree(service, "[(core.substr text b c), (len text), (core.slice (concat text b) a -1), (len (concat text b))]",
+          lambda a, b, c: [text[max(b, 0):][:c], len(text), f"{text}{b}"[a:-1], len(f"{text}{b}")], cuts, text=text)
 
 
 def formats(service):

@@ -45,8 +45,8 @@ static Value item_of(Context *context, Value container, Str key)
         return *member;
     if (is_index && index < list_len(container))
         return list_at(container, index);
-    if (is_index && container.type == VALUE_STRING && index < string_length(context->heap, container))
-        return string_slice(context->heap, container, index, index + 1);
+    if (is_index && container.type == VALUE_STRING && index < string_length(context, container))
+        return string_slice(context, container, index, index + 1);
     return context_fail(context, CAUSE_INDEX, "a format field names an item that its %s does not have",
                         value_type_name(container));
 }

@@ -25,7 +25,7 @@ Value list_length(Context *context, Args args)
     if (is_scalar && args.count && args.variant == VARIANT_FUNCTION)
         return context_fail(context, CAUSE_TYPE, "%s has no length", value_type_name(value));
     if (is_number(value) || value.type == VALUE_STRING)
-        return value_int((int64_t)string_length(context->heap, to_string(context, value)));
+        return value_int((int64_t)string_length(context, to_string(context, value)));
     return value_int((int64_t)(list_len(value) + map_len(value)));
 }
 
@@ -41,11 +41,11 @@ Value list_slice(Context *context, Args args)
     Value whole = arg_or(args, 0, value_list(context->heap, 0));
     bool is_list = whole.type == VALUE_LIST;
     whole = is_list ? whole : to_string(context, whole);
-    size_t len = is_list ? whole.len : string_length(context->heap, whole);
+    size_t len = is_list ? whole.len : string_length(context, whole);
     size_t from = slice_bound(context, arg_or(args, 1, value_int(0)), len);
     size_t to = args.count > 2 ? slice_bound(context, args.values[2], len) : len;
     if (!is_list)
-        return string_slice(context->heap, whole, from, to);
+        return string_slice(context, whole, from, to);
     return from < to ? list_of(context->heap, whole.items->values + from, to - from)
                      : value_list(context->heap, 0);
 }

@@ -101,11 +101,12 @@ static void add_unicode_in_case(Buf *out, Str valid, bool upper)
 static Str case_piece(Str rest)
 {
     Str piece = str_slice(rest, 0, utf8_boundary(rest, CASE_PIECE_BYTES));
+    const char *damage = (const char *)u8_check((const uint8_t *)piece.ptr, piece.len);
+    if (damage)
+        return (Str){piece.ptr, (size_t)(damage - piece.ptr)};
     /* A sigma's lower case depends on its neighbours, so a piece ends between words if it can. */
     const char *space = piece.len < rest.len ? memrchr(piece.ptr, ' ', piece.len) : NULL;
-    piece.len = space ? (size_t)(space - piece.ptr) + 1 : piece.len;
-    const char *damage = (const char *)u8_check((const uint8_t *)piece.ptr, piece.len);
-    return damage ? (Str){piece.ptr, (size_t)(damage - piece.ptr)} : piece;
+    return space ? (Str){piece.ptr, (size_t)(space - piece.ptr) + 1} : piece;
 }
 
 Value text_change_case(Context *context, Args args)
@@ -119,7 +120,7 @@ Value text_change_case(Context *context, Args args)
             add_ascii_in_case(&changed, piece, args.variant == CASE_UPPER);
         else
             add_unicode_in_case(&changed, piece, args.variant == CASE_UPPER);
-        context_work(context, min_size(rest.len, CASE_PIECE_BYTES));
+        context_work(context, piece.len);
         rest = str_skip(rest, piece.len);
     }
     return value_string(context->heap, buf_str(&changed));
@@ -196,7 +197,7 @@ Value text_substr(Context *context, Args args)
 {
     size_t start = substr_bound(context, args, 1, 0);
     size_t length = substr_bound(context, args, 2, INT64_MAX);
-    return string_slice(context->heap, arg_string(context, args, 0), start, start + length);
+    return string_slice(context, arg_string(context, args, 0), start, start + length);
 }
 
 Value text_parse(Context *context, Args args)

@@ -22,11 +22,18 @@ enum { VALUE_DEPTH_MAX = 1000 };
 #define CAUSE_JSON "JSONDecodeError"
 #define CAUSE_OTHER "RuntimeError"
 
+/* How many code points precede a byte of a string's store. */
+typedef struct {
+    const Text *text;
+    size_t byte, point;
+} Bookmark;
+
 typedef struct {
     Host *host;
     Heap *heap;
     const struct Frame *frame;
-    uint64_t put_count; /* Only a put changes a value that exists. */
+    uint64_t put_count;        /* Only a put changes a value that exists. */
+    Bookmark measured, sliced; /* See text.c. They are not roots, so a sweep clears them. */
     bool failed;
     Error error; /* Its code is one of the causes above, or a RUNTIME_ code. */
 } Context;

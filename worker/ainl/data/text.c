@@ -3,6 +3,8 @@
 
 #include <unictype.h>
 
+enum { BOOKMARK_FROM_BYTES = 256 };
+
 static bool is_space(uint32_t point)
 {
     if (point < 0x80)
@@ -66,7 +68,7 @@ Str text_upper_ascii(Arena *arena, Str text)
 }
 
 /* How many leading bytes are ASCII. The store remembers in its scratch word how far it has been read. */
-static size_t ascii_prefix(Heap *heap, Value string)
+static size_t ascii_prefix(Value string)
 {
     if (string.len == 0)
         return 0;
@@ -75,25 +77,53 @@ static size_t ascii_prefix(Heap *heap, Value string)
     while (known < string.len && !(text->bytes[known] & 0x80))
         known++;
     text->object.scratch = known;
-    size_t ascii = min_size(known, string.len);
-    budget_work(heap->budget, (string.len - ascii) / 16);
-    return ascii;
+    return min_size(known, string.len);
 }
 
-size_t string_length(Heap *heap, Value string)
+/*
+ * Where to count from: the place last reached if that is in this string, so that a loop over it is linear.
+ * Only a string with much beyond its ASCII part takes the bookmark from another.
+ */
+static Bookmark *resume(Bookmark *kept, Bookmark *spare, Value string)
 {
-    size_t ascii = ascii_prefix(heap, string);
-    return ascii + utf8_length(str_skip(value_str(string), ascii));
+    size_t ascii = ascii_prefix(string);
+    Bookmark *mark = string.len - ascii > BOOKMARK_FROM_BYTES ? kept : spare;
+    if (mark == spare || mark->text != string.text || mark->byte > string.len)
+        *mark = (Bookmark){string.text, ascii, ascii};
+    return mark;
 }
 
-Value string_slice(Heap *heap, Value string, size_t from, size_t to)
+static void seek(const Context *context, Bookmark *mark, Value string, size_t point)
 {
-    size_t ascii = ascii_prefix(heap, string);
-    if (to <= ascii || to <= from || ascii == string.len)
-        return value_string(heap, str_slice(value_str(string), from, to));
-    Str rest = str_skip(value_str(string), min_size(from, ascii));
-    rest = str_skip(rest, utf8_prefix(rest, from - min_size(from, ascii)).len);
-    return value_string(heap, utf8_prefix(rest, to - from));
+    Str text = value_str(string);
+    size_t start = mark->byte;
+    if (point <= ascii_prefix(string))
+        mark->byte = mark->point = start = point;
+    while (mark->point > point && mark->byte)
+        mark->point -= !utf8_continues(text.ptr[--mark->byte]);
+    for (; mark->point < point && mark->byte < text.len; mark->point++)
+        mark->byte += utf8_prefix(str_skip(text, mark->byte), 1).len;
+    context_work(context, (max_size(start, mark->byte) - min_size(start, mark->byte)) / 16);
+}
+
+size_t string_length(Context *context, Value string)
+{
+    Bookmark spare;
+    Bookmark *end = resume(&context->measured, &spare, string);
+    context_work(context, (string.len - end->byte) / 16);
+    end->point += utf8_length(str_skip(value_str(string), end->byte));
+    end->byte = string.len;
+    return end->point;
+}
+
+Value string_slice(Context *context, Value string, size_t from, size_t to)
+{
+    if (to <= from || to <= ascii_prefix(string) || ascii_prefix(string) == string.len)
+        return value_string(context->heap, str_slice(value_str(string), from, to));
+    Bookmark spare;
+    Bookmark *start = resume(&context->sliced, &spare, string);
+    seek(context, start, string, from);
+    return value_string(context->heap, utf8_prefix(str_skip(value_str(string), start->byte), to - from));
 }
 
 Value characters_of(Heap *heap, Str text)

@@ -3,8 +3,8 @@
 
 #include "lib/arena.h"
 #include "lib/utf8.h"
-#include "lib/value.h"
 #include "lib/words.h"
+#include "worker/ainl/data/context.h"
 
 #define TEXT_NOT_FOUND SIZE_MAX
 
@@ -23,9 +23,9 @@ bool text_is_identifier(Str text);
 
 Str text_upper_ascii(Arena *arena, Str text);
 
-/* These take constant time on ASCII strings, once each byte has been seen. */
-size_t string_length(Heap *heap, Value string);
-Value string_slice(Heap *heap, Value string, size_t from, size_t to);
+/* These take constant time on ASCII strings, once each byte has been seen, and in a loop along any other. */
+size_t string_length(Context *context, Value string);
+Value string_slice(Context *context, Value string, size_t from, size_t to);
 
 /* A list of strings, one for each code point. */
 Value characters_of(Heap *heap, Str text);
