@@ -1,78 +1,62 @@
 /* Describing a grant, from the tables that dispatch its verbs. Runs in the worker, on no tenant's input. */
 #include "worker/capabilities.h"
 
-#include "lib/buf.h"
 #include "worker/ainl/builtins/builtins.h"
+#include "worker/ainl/data/text.h"
+#include "worker/ainl/emit/members.h"
 
-#include <ctype.h>
-
-static void add_verb(Buf *verbs, const Grant *grant, const Adapter *adapter, const char *name,
-                     EffectTier effect)
+static void add_verb(Host *host, Value verbs, const Adapter *adapter, const char *name, EffectTier effect)
 {
+    CLEANUP(arena_free) Arena scratch = {.budget = &host->budget};
     Error unused;
-    if (!grant_admits(grant, (Use){str_from(adapter->name), effect}, &unused))
-        return;
-    buf_add_c(verbs, verbs->len ? ",\"" : "\"");
-    for (; *name; name++)
-        buf_add_char(verbs, (char)toupper((unsigned char)*name));
-    buf_add_char(verbs, '"');
+    if (grant_admits(&host->grant, (Use){str_from(adapter->name), effect}, &unused))
+        map_set(&host->heap, verbs, value_string(&host->heap, text_upper_ascii(&scratch, str_from(name))),
+                value_null());
 }
 
-static Buf usable_verbs(const Grant *grant, const Adapter *adapter)
+/* A map, for its keys. */
+static Value usable_verbs(Host *host, const Adapter *adapter)
 {
-    Buf verbs = {0};
+    Value verbs = value_map(&host->heap, 0);
     for (const Verb *verb = adapter->verbs; verb && verb->name; verb++)
-        add_verb(&verbs, grant, adapter, verb->name, verb->effect);
+        add_verb(host, verbs, adapter, verb->name, verb->effect);
     for (size_t i = 0; catalog_id(adapter) == ADAPTER_CORE && builtin_at(i); i++)
         if (builtin_at(i)->spellings & AS_VERB)
-            add_verb(&verbs, grant, adapter, builtin_at(i)->name, builtin_at(i)->effect);
+            add_verb(host, verbs, adapter, builtin_at(i)->name, builtin_at(i)->effect);
     return verbs;
 }
 
-static const char *boolean(bool truth)
+static void emit_adapter(Buf *out, const Adapter *adapter, Value verbs)
 {
-    return truth ? "true" : "false";
-}
-
-static void write_adapters(Buf *out, const Grant *grant)
-{
-    const char *separator = "";
-    for (AdapterId id = 0; id < ADAPTER_PROVIDED_COUNT; id++) {
-        const Adapter *adapter = catalog_at(id);
-        AUTO_BUF Buf verbs = usable_verbs(grant, adapter);
-        if (verbs.len == 0)
-            continue;
-        buf_printf(out,
-                   "%s\"%s\":{\"support_tier\":\"core\",\"verbs\":[%.*s],\"effect_default\":\"%s\","
-                   "\"recommended_lane\":\"canonical\",\"privilege_tier\":\"%s\",\"destructive\":%s,"
-                   "\"network_facing\":%s,\"sandbox_safe\":%s}",
-                   separator, adapter->name, (int)verbs.len, verbs.ptr, id == ADAPTER_CORE ? "pure" : "io",
-                   privilege_tier_names[adapter->tier], boolean(adapter->destructive),
-                   boolean(adapter->tier == TIER_NETWORK), boolean(adapter->tier < TIER_NETWORK));
-        separator = ",";
-    }
-}
-
-static void write_limits(Buf *out, const Grant *grant)
-{
-    const char *separator = "";
-    for (Limit limit = 0; limit < LIMIT_COUNT; limit++) {
-        if (grant->limits[limit] != LIMIT_NONE) {
-            buf_printf(out, "%s\"%s\":%lld", separator, limit_names[limit], (long long)grant->limits[limit]);
-            separator = ",";
-        }
-    }
+    if (map_len(verbs) == 0)
+        return;
+    emit_object(out, adapter->name);
+    emit_text(out, "support_tier", "core");
+    emit_keys(out, "verbs", verbs);
+    emit_text(out, "effect_default", catalog_id(adapter) == ADAPTER_CORE ? "pure" : "io");
+    emit_text(out, "recommended_lane", "canonical");
+    emit_text(out, "privilege_tier", privilege_tier_names[adapter->tier]);
+    emit_bool(out, "destructive", adapter->destructive);
+    emit_bool(out, "network_facing", adapter->tier == TIER_NETWORK);
+    emit_bool(out, "sandbox_safe", adapter->tier < TIER_NETWORK);
+    emit_object_end(out);
 }
 
 void capabilities_serve(Host *host)
 {
-    Buf reply = {0};
+    Buf out = {.budget = &host->budget};
     host->grant.enabled &= ~host->unusable;
-    buf_add_c(&reply, "{\"schema_version\":\"1.1\",\"runtime_version\":\"" RUNTIME_VERSION "\","
-                      "\"policy_support\":true,\"host_security_env\":{},\"adapters\":{");
-    write_adapters(&reply, &host->grant);
-    buf_add_c(&reply, "},\"limits\":{");
-    write_limits(&reply, &host->grant);
-    buf_add_c(&reply, "}}");
-    host_reply(host, OUTCOME_OK, "", buf_str(&reply));
+    buf_add_c(&out, "{\"schema_version\":\"1.1\",\"runtime_version\":\"" RUNTIME_VERSION "\","
+                    "\"policy_support\":true,\"host_security_env\":{}");
+    emit_object(&out, "adapters");
+    for (AdapterId id = 0; id < ADAPTER_PROVIDED_COUNT; id++)
+        emit_adapter(&out, catalog_at(id), usable_verbs(host, catalog_at(id)));
+    emit_object_end(&out);
+    emit_object(&out, "limits");
+    for (Limit limit = 0; limit < LIMIT_COUNT; limit++)
+        if (host->grant.limits[limit] != LIMIT_NONE)
+            emit_int(&out, limit_names[limit], host->grant.limits[limit]);
+    emit_object_end(&out);
+    emit_object_end(&out);
+    host_reply(host, OUTCOME_OK, "", buf_str(&out));
 }

@@ -55,7 +55,9 @@ static void emit_journals(Buf *out, Request *request)
     size_t bytes = USUAL_REPLY_BYTES;
     for (size_t i = 0; i < COUNT_OF(journals); i++)
         bytes += journals[i]->committed;
-    for (size_t i = 0; i < COUNT_OF(journals) && buf_reserve(out, i ? 0 : bytes); i++)
+    if (!buf_reserve(out, bytes)) /* At once, since growing by halves would take more than was set aside. */
+        return;
+    for (size_t i = 0; i < COUNT_OF(journals); i++)
         journal_emit(out, journals[i]);
 }
 

@@ -2,23 +2,7 @@
 #pragma once
 
 #include "worker/ainl/program.h"
-
-#define SOURCE_MAX_BYTES (4 * MIB)    /* The main source, and each module. */
-#define EXPANSION_MAX_BYTES (8 * MIB) /* All of them together, each module as often as it is included. */
-enum {
-    MODULES_MAX = 1000, /* In a request, and inclusions in a program. */
-    INCLUDE_DEPTH_MAX = 32,
-    NESTING_MAX = 200, /* Of brackets, and of compact `if`s. */
-};
-
-/* Where includes are found, before the built-in modules. */
-typedef struct {
-    Value sent; /* A map from path to source, or null. */
-    Value
-        absent; /* Null, or a list of paths: the sender has files, and may have any other that is not sent. */
-    Value (*stored)(void *owner, Str path); /* The source, or null. */
-    void *owner;
-} ModuleSources;
+#include "worker/ainl/read/shelves.h"
 
 typedef struct {
     Value code; /* A string; unused if there is `ir`. */

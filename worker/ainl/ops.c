@@ -1,7 +1,7 @@
 /* The table of steps. Pure data for the worker's compiler. */
 #include "worker/ainl/ops.h"
 
-#include "worker/ainl/data/text.h"
+#include "lib/words.h"
 
 /* clang-format off */
 const OpInfo ops[OP_COUNT] = {

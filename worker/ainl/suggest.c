@@ -1,7 +1,7 @@
 /* Edit distance between short words. Runs in the worker's compiler, on a tenant's names. */
 #include "worker/ainl/suggest.h"
 
-#include "worker/ainl/data/text.h"
+#include "lib/words.h"
 
 enum { WORD_MAX_BYTES = 40, KEYS_MAX = 1000 };
 

@@ -1,8 +1,8 @@
 /* The language's table of adapter verbs. For the adapters that we provide, the catalog comes first. */
 #include "worker/ainl/verbs.h"
 
+#include "lib/words.h"
 #include "worker/ainl/builtins/builtins.h"
-#include "worker/ainl/data/text.h"
 
 typedef struct {
     const char *adapter;

@@ -5,7 +5,7 @@
 static void emit_lines(Buf *out, const char *key, Value text)
 {
     emit_list(out, key);
-    for (Str rest = without_byte_order_mark(value_str(text)); rest.len; budget_work(out->budget, 1))
+    for (Str rest = str_without_bom(value_str(text)); rest.len; budget_work(out->budget, 1))
         emit_str(out, NULL, line_next(&rest));
     emit_list_end(out);
 }
@@ -114,10 +114,7 @@ static void emit_requirements(Buf *out, const Program *program)
         if (step->use.adapter.len)
             names_add(program->heap, adapters, step->use.adapter);
     emit_object(out, "execution_requirements");
-    emit_list(out, "required_capabilities");
-    for (Slot i = 0; i < map_len(adapters); i++)
-        emit_str(out, NULL, names_at(adapters, i));
-    emit_list_end(out);
+    emit_keys(out, "required_capabilities", adapters);
     emit_object_end(out);
 }
 

@@ -4,7 +4,6 @@
  * An `if` becomes an OP_BRANCH, and both of its bodies stay in the same label, linked to whatever follows.
  * So it costs one step and no depth, and every step keeps the line that its author wrote.
  */
-#include "worker/ainl/compile.h"
 #include "worker/ainl/data/text.h"
 #include "worker/ainl/read/reader.h"
 

@@ -2,7 +2,6 @@
  * Reading modules. Runs in the worker. The limits hold for the expansion as a whole, since a few small
  * modules can include each other exponentially.
  */
-#include "worker/ainl/compile.h"
 #include "worker/ainl/read/reader.h"
 
 static bool may_include(Reader *reader, Module module, Place place)

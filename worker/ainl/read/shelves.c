@@ -1,6 +1,7 @@
 /* Finding modules. Runs in the worker. A path is a tenant's, and only ever a key in a table, never a file. */
 #include "worker/ainl/read/shelves.h"
 
+#include "lib/buf.h"
 #include "lib/embedded.h"
 
 extern const EmbeddedFile embedded_modules[];

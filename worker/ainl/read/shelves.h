@@ -1,9 +1,15 @@
 /* Where an include is looked for: the request's modules, the tenant's stored ones, then the built-in ones. */
 #pragma once
 
-#include "worker/ainl/compile.h"
+#include "lib/value.h"
+#include "worker/ainl/read/limits.h"
 
-enum { STORED_LOOKUPS_MAX = 1000 };
+typedef struct {
+    Value sent;   /* A map from path to source, or null. */
+    Value absent; /* Null, or a list of paths: the sender has files, and may have any other not sent. */
+    Value (*stored)(void *owner, Str path); /* The source, or null. */
+    void *owner;
+} ModuleSources;
 
 typedef struct {
     Heap *heap;

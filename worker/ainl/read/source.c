@@ -1,5 +1,4 @@
 /* Lines, label headers and the dispatch of statements. Runs in the worker, on a tenant's source. */
-#include "worker/ainl/compile.h"
 #include "worker/ainl/data/text.h"
 #include "worker/ainl/read/reader.h"
 #include "worker/ainl/suggest.h"
@@ -234,7 +233,7 @@ static void refuse_encoding(Reader *reader, const char *cause)
 void source_read(Reader *reader, Value text)
 {
     Heap *heap = reader->program->heap;
-    Str rest = without_byte_order_mark(value_str(text));
+    Str rest = str_without_bom(value_str(text));
     map_set(heap, reader->program->sources, value_string(heap, reader->unit->path), text);
     reader->loader->bytes_read += rest.len;
     reader->open_ifs.budget = heap->budget;

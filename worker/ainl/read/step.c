@@ -1,5 +1,4 @@
 /* Reading the fields of one step. Runs in the worker, on a tenant's source. */
-#include "worker/ainl/compile.h"
 #include "worker/ainl/data/text.h"
 #include "worker/ainl/read/reader.h"
 

@@ -1,7 +1,7 @@
 /* The scanner. Runs in the worker, on a tenant's source. */
 #include "worker/ainl/read/token.h"
 
-#include "worker/ainl/compile.h"
+#include "worker/ainl/read/limits.h"
 
 static bool is_quote(char c)
 {
@@ -12,12 +12,6 @@ static bool is_quote(char c)
 static int bracket(char c)
 {
     return (c == '(' || c == '[' || c == '{') - (c == ')' || c == ']' || c == '}');
-}
-
-Str without_byte_order_mark(Str source)
-{
-    static const char mark[] = "\xEF\xBB\xBF";
-    return str_skip(source, str_starts(source, mark) ? strlen(mark) : 0);
 }
 
 Str line_next(Str *rest)

@@ -22,8 +22,6 @@ static inline bool is_blank(char c)
     return c == ' ' || c == '\t';
 }
 
-Str without_byte_order_mark(Str source);
-
 /* The next line, without its LF or CRLF. */
 Str line_next(Str *rest);
 
