@@ -79,7 +79,7 @@ answer() {
         ask 2 "$flag"
         [[ $stderr == *"only the service's operator can set it"* ]]
     done
-    for address in "file://$WORK/answer" "${URL#http://}" "${URL/http/ftp}" "$URL/?a" "http://me:hunter2@${URL#http://}"; do
+    for address in "file://$WORK/answer" "${URL#http://}" "${URL/http/ftp}" "$URL/?a" unix: "http://me:hunter2@${URL#http://}"; do
         URL=$address ask 2
         [[ $stderr == *--server:* && $stderr != *hunter2* ]]
     done

@@ -58,7 +58,7 @@ static bool open_url(Client *client, const char *address, Error *err)
 bool client_open(Client *client, const char *address, Error *err)
 {
     *client = (Client){0};
-    if (!str_starts(str_from(address), "unix:"))
+    if (!str_starts(str_from(address), "unix:") || str_is(str_from(address), "unix:"))
         return open_url(client, address, err);
     client->socket_path = must(strdup(address + strlen("unix:")));
     return open_url(client, "http://localhost", err);

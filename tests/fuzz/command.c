@@ -195,4 +195,5 @@ void fuzz_one(Str input)
     for (size_t i = 0; i < COUNT_OF(readers); i++)
         if (str_is(name, readers[i].name))
             read_and_watch(&readers[i], &heap, text);
+    input_heap = NULL;
 }
