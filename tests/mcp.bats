@@ -258,6 +258,25 @@ cancel() {
     said 'a call was cancelled: too slow'
 }
 
+# stops [OPTION]...: the tenant may have one run at a time, so the second starts only if the first has been stopped.
+stops() {
+    : >"$WORK/WEB.requests"
+    call slow run "{\"code\": \"L1: R http.GET \\\"http://$WEB/echo\\\" ->r R core.SLEEP 100000 ->x J 1\"}"
+    cancel slow
+    call next run '{"path": "sum.ainl"}'
+    ainl 0 mcp "$@" < <(head -n 1 "$WORK/requests" && eventually test -s "$WORK/WEB.requests" && tail -n +2 "$WORK/requests")
+    rm "$WORK/requests"
+    expect '[.id, .result.structuredContent.out]' '["next", 5]'
+}
+
+@test "cancelling a call stops its run, locally or on a service" {
+    start_mock WEB
+    start_with_config '{"quota": {"concurrent_runs": 1}}' --http-allow-host "$WEB" --profile operator_full
+    stops --server "$URL"
+    expect_equal "$(logged 'map(select(.event == "run_failed") | .reason)')" '["RUN_STOPPED"]'
+    stops --config "$WORK/config.json" --http-allow-host "$WEB"
+}
+
 @test "pings and cancellations are heard while calls wait for their turn" {
     for number in {1..20}; do call "$number" run '{"code": "L1: R core.SLEEP 100000 ->x J 1"}'; done
     ask alive ping
