@@ -4,6 +4,7 @@
 """
 
 import datetime
+import hashlib
 import json
 import math
 import pathlib
@@ -84,6 +85,8 @@ def texts(service):
     agree(service, "[(core.upper a), (core.lower a)]", lambda a, *_: [a.upper(), a.lower()], rows)
     agree(service, "[(core.trim a), (core.split a)]", lambda a, *_: [a.strip(), a.split()], rows)
     agree(service, "(core.replace a b c)", str.replace, rows)
+    digests = "md5 SHA1 sha224 sha256 sha384 sha512 sha512_224 sha512_256 sha512-256 sha3_224 sha3_256 sha3_384 sha3_512 crc".split()
+    agree(service, "(core.hash a b)", lambda a, b: hashlib.new(b, a.encode()).hexdigest(), [["é" * 99, name] for name in digests])
     cuts = [[any_text(), chance.randint(-9, 9), chance.randint(-9, 9)] for _ in range(1000)]
     agree(service, "(core.slice a b c)", lambda a, b, c: a[b:c], cuts)
     text = "plain " + "".join(any_text() for _ in range(300))  # Long enough for the engine to keep its place in it.

@@ -61,14 +61,28 @@ Value world_env(Context *context, Args args)
 
 static const struct nettle_hash *find_digest(Str name)
 {
-    static const struct nettle_hash *const digests[] = {
-        &nettle_sha256,     &nettle_md5,        &nettle_sha1,      &nettle_sha224,   &nettle_sha384,
-        &nettle_sha512,     &nettle_sha3_224,   &nettle_sha3_256,  &nettle_sha3_384, &nettle_sha3_512,
-        &nettle_sha512_224, &nettle_sha512_256, &nettle_ripemd160,
+    /* By hashlib's names. Nettle's own, such as sha512-224, are OpenSSL's, which hashlib takes too. */
+    static const struct {
+        const char *name;
+        const struct nettle_hash *digest;
+    } digests[] = {
+        {"sha256", &nettle_sha256},
+        {"md5", &nettle_md5},
+        {"sha1", &nettle_sha1},
+        {"sha224", &nettle_sha224},
+        {"sha384", &nettle_sha384},
+        {"sha512", &nettle_sha512},
+        {"sha3_224", &nettle_sha3_224},
+        {"sha3_256", &nettle_sha3_256},
+        {"sha3_384", &nettle_sha3_384},
+        {"sha3_512", &nettle_sha3_512},
+        {"sha512_224", &nettle_sha512_224},
+        {"sha512_256", &nettle_sha512_256},
+        {"ripemd160", &nettle_ripemd160},
     };
     for (size_t i = 0; i < COUNT_OF(digests); i++)
-        if (str_is_nocase(name, digests[i]->name))
-            return digests[i];
+        if (str_is_nocase(name, digests[i].name) || str_is_nocase(name, digests[i].digest->name))
+            return digests[i].digest;
     return NULL;
 }
 
