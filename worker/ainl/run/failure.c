@@ -114,6 +114,8 @@ static bool try_again(Run *run, Activation *top)
     if (str_is_nocase(retry->names[1], "exponential"))
         pause_ms = min_i64(pause_ms << min_i64(top->attempts, 16), BACKOFF_MAX_MS);
     top->attempts++;
+    if (top->step->op == OP_LOOP && top->wait == WAIT_BODY)
+        loop_restore_item(run, top);
     if (run->is_traced)
         trace_retry(run, top, count);
     if (pause_ms && run->options.replay_log.type == VALUE_NULL)

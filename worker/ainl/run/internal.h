@@ -36,7 +36,8 @@ static inline void run_sweep_if_due(Run *run)
 /* steps.c */
 typedef Flow StepStarter(Run *run, Activation *top, const Step *step);
 extern StepStarter *const step_starters[OP_COUNT];
-Flow step_resume(Run *run, Activation *top); /* The label that the step entered has returned. */
+Flow step_resume(Run *run, Activation *top);             /* The label that the step entered has returned. */
+void loop_restore_item(Run *run, const Activation *top); /* To what it was before the Loop. */
 
 /* evaluate.c. A failure is left in the context. */
 Value evaluate_call(Run *run, const Call *call);

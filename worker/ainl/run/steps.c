@@ -119,19 +119,25 @@ static Flow start_if(Run *run, Activation *top, const Step *step)
     return conclude(run, top);
 }
 
+void loop_restore_item(Run *run, const Activation *top)
+{
+    if (run->is_traced)
+        privacy_taint(run, top->step->out, top->item_was_tainted);
+    if (top->item_was_set)
+        frame_set(&run->frame, top->step->out, top->item_before);
+    else
+        frame_unset(&run->frame, top->step->out);
+}
+
 static Flow turn_loop(Run *run, Activation *top, const Step *step)
 {
-    bool goes_on = (size_t)top->turn < list_len(top->items);
-    if (run->is_traced)
-        privacy_taint(run, step->out, goes_on ? top->items_are_tainted : top->item_was_tainted);
-    if (goes_on) {
+    if ((size_t)top->turn < list_len(top->items)) {
+        if (run->is_traced)
+            privacy_taint(run, step->out, top->items_are_tainted);
         frame_set(&run->frame, step->out, list_at(top->items, (size_t)top->turn++));
         return enter(run, top, WAIT_BODY, &step->targets[0]);
     }
-    if (top->item_was_set)
-        frame_set(&run->frame, step->out, top->item_before);
-    else
-        frame_unset(&run->frame, step->out);
+    loop_restore_item(run, top);
     top->items = top->item_before = value_null();
     return enter(run, top, WAIT_CALLEE, &step->targets[1]);
 }
@@ -148,7 +154,7 @@ static Flow start_loop(Run *run, Activation *top, const Step *step)
     top->item_before = frame_get(&run->frame, step->out);
     if (run->is_traced) {
         top->items_are_tainted = step_privacy(run, step).hides_result;
-        top->item_was_tainted = step->out != SLOT_NONE && run->tracer.tainted[step->out];
+        top->item_was_tainted = run->tracer.tainted[step->out];
     }
     return turn_loop(run, top, step);
 }
