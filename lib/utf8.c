@@ -24,11 +24,18 @@ void utf8_add(Buf *out, uint32_t point)
     buf_add_bytes(out, len > 0 ? bytes : surrogate, len > 0 ? (size_t)len : sizeof surrogate);
 }
 
+/* Eight bytes at a time: a continuation byte has its top bit set, and the next one clear. */
 size_t utf8_length(Str text)
 {
-    size_t count = 0;
-    for (size_t i = 0; i < text.len; i++)
-        count += !utf8_continues(text.ptr[i]);
+    const uint64_t ones = 0x0101010101010101;
+    size_t count = text.len;
+    size_t at = 0;
+    for (uint64_t word = 0; text.len - at >= sizeof word; at += sizeof word) {
+        memcpy(&word, text.ptr + at, sizeof word);
+        count -= ((word >> 7 & ~word >> 6 & ones) * ones) >> 56;
+    }
+    for (; at < text.len; at++)
+        count -= utf8_continues(text.ptr[at]);
     return count;
 }
 

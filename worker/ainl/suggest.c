@@ -1,44 +1,17 @@
-/* Edit distance between short words. Runs in the worker's compiler, on a tenant's names. */
+/* Suggestions for mistyped words. Runs in the worker's compiler, on a tenant's names. */
 #include "worker/ainl/suggest.h"
 
+#include "lib/distance.h"
 #include "lib/words.h"
 
-enum { WORD_MAX_BYTES = 40, KEYS_MAX = 1000 };
-
-static bool same_letter(char a, char b)
-{
-    return a == b || ((a | 0x20) == (b | 0x20) && (a | 0x20) >= 'a' && (a | 0x20) <= 'z');
-}
-
-/* Insertions, deletions, changes and swaps of neighbours cost one each. Case costs nothing. */
-static size_t distance_between(Str a, Str b)
-{
-    size_t cost[WORD_MAX_BYTES + 1][WORD_MAX_BYTES + 1];
-    for (size_t i = 0; i <= a.len; i++) {
-        for (size_t j = 0; j <= b.len; j++) {
-            size_t best = i + j;
-            if (i && j)
-                best = min_size(min_size(cost[i - 1][j], cost[i][j - 1]) + 1,
-                                cost[i - 1][j - 1] + !same_letter(a.ptr[i - 1], b.ptr[j - 1]));
-            if (i > 1 && j > 1 && same_letter(a.ptr[i - 1], b.ptr[j - 2]) &&
-                same_letter(a.ptr[i - 2], b.ptr[j - 1]))
-                best = min_size(best, cost[i - 2][j - 2] + 1);
-            cost[i][j] = best;
-        }
-    }
-    return cost[a.len][b.len];
-}
+enum { KEYS_MAX = 1000 };
 
 void nearest_offer(Nearest *nearest, Str candidate)
 {
     Str word = nearest->word;
     size_t longer = max_size(word.len, candidate.len);
-    size_t allowed = longer < 3 ? 0 : longer < 7 ? 1 : 2;
-    if (longer > WORD_MAX_BYTES || longer - min_size(word.len, candidate.len) > allowed ||
-        str_equal(word, candidate))
-        return;
-    size_t distance = distance_between(word, candidate);
-    if (distance <= allowed && (nearest->best.len == 0 || distance < nearest->distance))
+    size_t distance = distance_within(word, candidate, longer < 3 ? 0 : longer < 7 ? 1 : 2);
+    if (distance < (nearest->best.len ? nearest->distance : SIZE_MAX) && !str_equal(word, candidate))
         *nearest = (Nearest){word, candidate, distance};
 }
 
@@ -52,7 +25,7 @@ void nearest_offer_keys(Nearest *nearest, Value map, Budget *budget)
 {
     for (size_t i = 0; i < min_size(map_len(map), KEYS_MAX); i++) {
         nearest_offer(nearest, value_str(map_at(map, i).key));
-        budget_work(budget, WORD_MAX_BYTES);
+        budget_work(budget, DISTANCE_WORD_MAX_BYTES);
     }
 }
 

@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     Program *program;
     Label *label;
-    Value allowed_adapters; /* A list. If it is not empty, an R step may name no other. */
+    Value allowed_adapters; /* A map. If it has keys, an R step may name no other. */
     Value node_ids;         /* Id to index. */
     Node *nodes;
 } LabelReader;
@@ -49,12 +49,7 @@ static void check_tool_surface(const LabelReader *reader, Step *step)
 {
     Str rest = step->names[0];
     Str adapter = str_cut(&rest, '.');
-    bool allowed = step->op != OP_R || list_len(reader->allowed_adapters) == 0;
-    for (size_t i = 0; !allowed && i < list_len(reader->allowed_adapters); i++) {
-        allowed = str_equal(value_str(list_at(reader->allowed_adapters, i)), adapter);
-        budget_work(reader->program->heap->budget, 1 + adapter.len / 16);
-    }
-    if (!allowed)
+    if (step->op == OP_R && map_len(reader->allowed_adapters) && !map_find(reader->allowed_adapters, adapter))
         step->refusal = (Refusal){ERR_TOOL_DENIED, STR("the IR's tool_surface does not allow this adapter")};
 }
 
@@ -226,10 +221,19 @@ static void read_settings(Program *program, Value ir)
     read_endpoints(program, ir_member(ir_member(ir_member(ir, "services"), "core"), "eps"));
 }
 
+static Value read_tool_surface(Heap *heap, Value ir)
+{
+    Value listed = ir_member(ir_member(ir_member(ir, "services"), "tool_surface"), "adapter_allow");
+    Value allowed = value_map(heap, 0);
+    for (size_t i = 0; i < list_len(listed); i++)
+        names_add(heap, allowed, value_str(list_at(listed, i)));
+    return allowed;
+}
+
 void ir_read(Program *program, Value ir)
 {
     Value labels = ir_member(ir, "labels");
-    Value surface = ir_member(ir_member(ir, "services"), "tool_surface");
+    Value allowed = read_tool_surface(program->heap, ir);
     program->main.is_ir = true;
     read_settings(program, ir);
     if (labels.type != VALUE_MAP)
@@ -238,7 +242,6 @@ void ir_read(Program *program, Value ir)
     for (size_t i = 0; i < map_len(labels); i++) {
         Label *label =
             program_add_label(program, &program->main, value_str(map_at(labels, i).key), (Place){0});
-        read_label(&(LabelReader){program, label, .allowed_adapters = ir_member(surface, "adapter_allow")},
-                   map_at(labels, i).value);
+        read_label(&(LabelReader){program, label, .allowed_adapters = allowed}, map_at(labels, i).value);
     }
 }
