@@ -34,6 +34,14 @@ start_with_model() {
     expect_adapter_error "blocked by allowlist"
 }
 
+@test "the path of completions goes before the query of the operator's URL" {
+    start_mock model
+    start_with_config "{\"llm\": {\"url\": \"http://$model/v1/?version=2\", \"model\": \"small\"}}" \
+        --profile consumer_secure_default --enable-adapter llm
+    call_adapter llm.COMPLETION '"hello"'
+    expect_equal "$(seen model 'map(.path)')" '["/v1/chat/completions?version=2"]'
+}
+
 @test "the endpoint's errors are named, and no request is repeated" {
     start_with_model --enable-adapter llm
     call_adapter llm.COMPLETION '"fail 429"'

@@ -55,7 +55,9 @@ static void complete_model_url(json_object *model)
     Str url = document_str(json_object_object_get(model, "url"));
     if (!model || strstr(url.ptr, "/chat/completions"))
         return;
-    AUTO_FREE char *whole = text_format("%s%schat/completions", url.ptr, str_ends(url, "/") ? "" : "/");
+    Str base = str_slice(url, 0, strcspn(url.ptr, "?#"));
+    AUTO_FREE char *whole = text_format("%.*s%schat/completions%s", (int)base.len, base.ptr,
+                                        str_ends(base, "/") ? "" : "/", url.ptr + base.len);
     document_set_text(model, "url", str_from(whole));
 }
 
