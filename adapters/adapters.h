@@ -19,6 +19,3 @@ bool adapter_has_effect(const Call *call, bool is_tool);
 
 /* UTF-8, not empty, and without control characters. */
 bool adapter_is_name(Str name, size_t max_bytes);
-
-/* Whether a Content-Type is application/json or ends in +json. */
-bool http_is_json(Str content_type);

@@ -32,12 +32,6 @@ typedef struct Call {
     Buf kept; /* For what the adapter needs after that. Freed with the call. */
 } Call;
 
-/* A member of the operator's settings for this adapter, or NULL. */
-static inline json_object *call_setting(const Call *call, const char *key)
-{
-    return json_object_object_get(json_object_object_get(call->settings, call->adapter->name), key);
-}
-
 /* Every call ends in one of these, at once or from a callback, and is then gone. */
 void call_succeed(Call *call, Str json);
 void call_succeed_with(Call *call, Value result);

@@ -2,7 +2,7 @@
  * envelope. */
 #include "adapters/adapters.h"
 
-bool http_is_json(Str content_type)
+static bool http_is_json(Str content_type)
 {
     Str type = str_trim(str_cut(&content_type, ';'));
     return str_is_nocase(type, "application/json") ||

@@ -111,6 +111,12 @@ void runner_answer_health(Call *call, bool ok, int status_code, Str metrics)
     send_envelope(call, &scratch, envelope_new(call, heap, ok, status_code, result, reply));
 }
 
+/* A member of the operator's settings for this adapter, or NULL. */
+static json_object *call_setting(const Call *call, const char *key)
+{
+    return json_object_object_get(json_object_object_get(call->settings, call->adapter->name), key);
+}
+
 static Str url_of(const Call *call)
 {
     return document_str(call_setting(call, "url"));

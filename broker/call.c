@@ -7,8 +7,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#define SCRATCH_MAX_BYTES                                                                                    \
-    (384 * MIB) /* Enough for the densest call that fits in a message. One is in use at a time. */
+/* Enough for the densest call that fits in a message. One is in use at a time. */
+#define SCRATCH_MAX_BYTES (384 * MIB)
 
 void scratch_init(Scratch *scratch)
 {

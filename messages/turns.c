@@ -16,7 +16,6 @@ static void run_waiting(Turns *turns)
     if (turns->spent_us < TURNS_SLICE_US)
         return;
     /* A pause of a quarter of that time lets others' small calls through, all the way. */
-    event_base_update_cache_time(event_get_base(turns->pause));
     timer_start(turns->pause, turns->spent_us / 4000);
     turns->spent_us = 0;
 }

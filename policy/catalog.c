@@ -13,12 +13,13 @@ static const Verb http_verbs[] = {
     [HTTP_PATCH] = {"PATCH", EFFECT_IO_WRITE, 1},    {0},
 };
 
+/* A Get is a write: it hides the message from other consumers. */
 static const Verb queue_verbs[] = {
-    [QUEUE_PUT] = {"PUT", EFFECT_IO_WRITE, 2}, [QUEUE_GET] = {"GET", EFFECT_IO_WRITE, 1}, /* It hides the
-                                                                                             message from
-                                                                                             other consumers.
-                                                                                           */
-    [QUEUE_ACK] = {"ACK", EFFECT_IO_WRITE, 2}, [QUEUE_LEN] = {"LEN", EFFECT_IO_READ, 1},  {0},
+    [QUEUE_PUT] = {"PUT", EFFECT_IO_WRITE, 2},
+    [QUEUE_GET] = {"GET", EFFECT_IO_WRITE, 1},
+    [QUEUE_ACK] = {"ACK", EFFECT_IO_WRITE, 2},
+    [QUEUE_LEN] = {"LEN", EFFECT_IO_READ, 1},
+    {0},
 };
 
 static const Verb cache_verbs[] = {

@@ -51,8 +51,8 @@ typedef struct {
     bool destructive;
     bool on_request; /* If a request has `adapters.enable`, it must be there. */
     bool opt_in;     /* Off until the operator enables it. */
-    const Verb *
-        verbs; /* Ends with an empty row. NULL for core, which is the engine's, and for those not provided. */
+    /* Ends with an empty row. NULL for core, which is the engine's, and for those not provided. */
+    const Verb *verbs;
 } Adapter;
 
 /* A set of catalog rows, one bit each. */

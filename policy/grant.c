@@ -1,6 +1,8 @@
 /* Merging grants and judging steps by them. Pure functions; the grants and names may be a tenant's. */
 #include "policy/grant.h"
 
+#include "policy/names.h"
+
 #include <ctype.h>
 #include <stdio.h>
 
@@ -47,41 +49,44 @@ void grant_narrow(Grant *grant, const Grant *other)
 
 static bool add_name(uint64_t *set, const char *const *names, size_t count, Str name)
 {
-    for (size_t i = 0; i < count; i++) {
-        if (str_is(name, names[i])) {
-            *set |= (uint64_t)1 << i;
-            return true;
-        }
-    }
-    return false;
+    size_t index = names_index(names, count, name);
+    *set |= (uint64_t)(index < count) << index;
+    return index < count;
+}
+
+/* In any case. One that is not in the catalog can never be called. */
+static void forbid_adapter(Grant *grant, Str name)
+{
+    char lower[32] = "";
+    for (size_t i = 0; i < name.len && name.len < sizeof lower; i++)
+        lower[i] = (char)tolower((unsigned char)name.ptr[i]);
+    const Adapter *adapter = catalog_find(str_from(lower));
+    grant->forbidden[FORBID_ADAPTERS] |= adapter ? catalog_bit(adapter) : 0;
+}
+
+/* Policies in the field put effects and effect tiers in either list. A name that is both is its list's own.
+ */
+static bool forbid_effect(Grant *grant, ForbidList list, Str name)
+{
+    uint64_t *tiers = &grant->forbidden[FORBID_EFFECT_TIERS];
+    return (list == FORBID_EFFECT_TIERS && add_name(tiers, effect_tier_names, EFFECT_COUNT, name)) ||
+           add_name(&grant->forbidden[FORBID_EFFECTS], effect_names, COARSE_COUNT, name) ||
+           add_name(tiers, effect_tier_names, EFFECT_COUNT, name);
 }
 
 bool grant_forbid(Grant *grant, ForbidList list, Str name, Error *err)
 {
-    uint64_t *sets = grant->forbidden;
     if (list == FORBID_ADAPTERS) {
-        char lower[32] = "";
-        for (size_t i = 0; i < name.len && name.len < sizeof lower; i++)
-            lower[i] = (char)tolower((unsigned char)name.ptr[i]);
-        const Adapter *adapter =
-            catalog_find(str_from(lower)); /* One that is not in the catalog can never be called. */
-        sets[list] |= adapter ? catalog_bit(adapter) : 0;
+        forbid_adapter(grant, name);
         return true;
     }
     if (list == FORBID_PRIVILEGE_TIERS)
-        return add_name(&sets[list], privilege_tier_names, TIER_COUNT, name) ||
+        return add_name(&grant->forbidden[list], privilege_tier_names, TIER_COUNT, name) ||
                error_set(err, ERR_BAD_REQUEST,
                          "%s: '%.*s' is not one of pure, local_state, network, operator_sensitive",
                          forbid_list_names[list], STR_ARG(name));
-    /* Policies in the field put effects and effect tiers in either list. Both mean what they say. */
-    ForbidList second = list == FORBID_EFFECTS ? FORBID_EFFECT_TIERS : FORBID_EFFECTS;
-    for (int attempt = 0; attempt < 2; attempt++) {
-        bool coarse = (attempt ? second : list) == FORBID_EFFECTS;
-        if (coarse ? add_name(&sets[FORBID_EFFECTS], effect_names, COARSE_COUNT, name)
-                   : add_name(&sets[FORBID_EFFECT_TIERS], effect_tier_names, EFFECT_COUNT, name))
-            return true;
-    }
-    return error_set(err, ERR_BAD_REQUEST,
+    return forbid_effect(grant, list, name) ||
+           error_set(err, ERR_BAD_REQUEST,
                      "%s: '%.*s' is not one of pure, io, io-read, io-write, control, meta",
                      forbid_list_names[list], STR_ARG(name));
 }

@@ -1,6 +1,8 @@
 /* The names of inspection's levels and collections. */
 #include "policy/inspection.h"
 
+#include "policy/names.h"
+
 const char *const inspection_level_names[INSPECTION_LEVEL_COUNT] = {"off", "traces", "private"};
 
 const char *const collection_names[COLLECTION_COUNT] = {
@@ -17,8 +19,5 @@ const char *const collection_names[COLLECTION_COUNT] = {
 
 Collection collection_named(Str name)
 {
-    Collection collection = 0;
-    while (collection < COLLECTION_COUNT && !str_is(name, collection_names[collection]))
-        collection++;
-    return collection;
+    return (Collection)names_index(collection_names, COLLECTION_COUNT, name);
 }

@@ -1,6 +1,8 @@
 /* Reading a profile into a grant. The documents are the operator's; anything unknown in them is an error. */
 #include "policy/profile.h"
 
+#include "policy/names.h"
+
 /* No run goes without these. */
 static const int64_t default_limits[LIMIT_COUNT] = {
     [LIMIT_STEPS] = 500000,
@@ -35,20 +37,12 @@ bool expect_count(json_object *value, const char *key, int64_t *count, Error *er
            error_set(err, ERR_CONFIG, "%s must be a whole number, zero or more, in digits only", key);
 }
 
-static size_t index_of(const char *const *names, size_t count, const char *name)
-{
-    size_t index = 0;
-    while (index < count && strcmp(names[index], name) != 0)
-        index++;
-    return index;
-}
-
 bool profile_apply_limits(Grant *grant, json_object *limits, Error *err)
 {
     if (!expect_type(limits, json_type_object, "limits", err))
         return false;
     json_object_object_foreach (limits, key, value) {
-        size_t limit = index_of(limit_names, LIMIT_COUNT, key);
+        size_t limit = names_index(limit_names, LIMIT_COUNT, str_from(key));
         int64_t count = 0;
         if (limit == LIMIT_COUNT)
             return error_set(err, ERR_CONFIG, "unknown limit '%s'", key);
@@ -87,7 +81,7 @@ static bool read_forbidden(Grant *grant, ForbidList list, json_object *names, Er
 
 static bool read_member(Grant *grant, const char *key, json_object *value, Error *err)
 {
-    size_t list = index_of(forbid_list_names, FORBID_COUNT, key);
+    size_t list = names_index(forbid_list_names, FORBID_COUNT, str_from(key));
     if (list < FORBID_COUNT)
         return read_forbidden(grant, (ForbidList)list, value, err);
     if (strcmp(key, "allowed_adapters") == 0)

@@ -1,6 +1,7 @@
 /* Reading a tenant's configuration. The supervisor checks it; the gateway and broker each read their copy. */
 #include "policy/tenant.h"
 
+#include "policy/names.h"
 #include "policy/profile.h"
 
 #include <ctype.h>
@@ -165,10 +166,10 @@ static bool read_tools(Tenant *tenant, json_object *tools, Error *err)
 
 static bool read_inspection(Tenant *tenant, json_object *level, Error *err)
 {
-    for (tenant->inspection = 0; tenant->inspection < INSPECTION_LEVEL_COUNT; tenant->inspection++)
-        if (str_is(document_str(level), inspection_level_names[tenant->inspection]))
-            return true;
-    return error_set(err, ERR_CONFIG, "ptc.inspection must be \"off\", \"traces\" or \"private\"");
+    tenant->inspection =
+        (InspectionLevel)names_index(inspection_level_names, INSPECTION_LEVEL_COUNT, document_str(level));
+    return tenant->inspection < INSPECTION_LEVEL_COUNT ||
+           error_set(err, ERR_CONFIG, "ptc.inspection must be \"off\", \"traces\" or \"private\"");
 }
 
 static bool read_ptc_key(Tenant *tenant, const char *key, json_object *value, Error *err)
@@ -195,9 +196,7 @@ static bool read_ptc(Tenant *tenant, json_object *ptc, Error *err)
 static bool read_quotas(Tenant *tenant, json_object *quotas, Error *err)
 {
     json_object_object_foreach (quotas, name, value) {
-        size_t quota = 0;
-        while (quota < QUOTA_COUNT && strcmp(quota_names[quota], name) != 0)
-            quota++;
+        size_t quota = names_index(quota_names, QUOTA_COUNT, str_from(name));
         if (quota == QUOTA_COUNT)
             return error_set(err, ERR_CONFIG, "unknown quota '%s'", name);
         if (!expect_count(value, name, &tenant->quotas[quota], err))
