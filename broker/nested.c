@@ -2,6 +2,8 @@
  * worker. */
 #include "broker/broker.h"
 
+#include "policy/firewall.h"
+
 typedef struct Nested {
     LIST_ENTRY(Nested) link;
     int64_t id;
@@ -17,12 +19,33 @@ static void nested_free(void *work)
     free(nested);
 }
 
+/* What the firewall removed below is reported above too. These are a worker's words, so they are bounded. */
+static void inherit_withheld(Buf *withheld, Str reply)
+{
+    static const char key[] = "\"withheld\"";
+    CLEANUP(scratch_free) Scratch scratch;
+    scratch_init(&scratch);
+    Value parsed;
+    Error err;
+    if (!memmem(reply.ptr, reply.len, key, strlen(key)) || !json_read(&scratch.heap, reply, &parsed, &err))
+        return;
+    Value paths = map_get(parsed, STR("withheld"));
+    for (size_t i = 0; i < list_len(paths) && i <= WITHHELD_LISTED_MAX; i++) {
+        withheld->len -= withheld->len > 0; /* Its closing bracket. */
+        buf_add_char(withheld, withheld->len ? ',' : '[');
+        json_write_string(withheld, i < WITHHELD_LISTED_MAX ? str_slice(value_str(list_at(paths, i)), 0, KIB)
+                                                            : STR(WITHHELD_MORE));
+        buf_add_char(withheld, ']');
+    }
+}
+
 bool nested_on_result(void *broker, Message *message)
 {
     Nested *nested = LIST_FIRST(&((Broker *)broker)->nested);
     while (nested && nested->id != message->head.status.id)
         nested = LIST_NEXT(nested, link);
     if (nested) {
+        inherit_withheld(&open_call_of(nested->call)->withheld, message->body);
         nested->done(nested->call, (int)message->head.status.status, message->body);
         nested_free(nested);
     }

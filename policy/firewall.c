@@ -34,7 +34,7 @@ static void report(Firewall *firewall, const Path *path)
     if (listed < WITHHELD_LISTED_MAX)
         spell(path, &text);
     else
-        buf_add_c(&text, "(more)");
+        buf_add_c(&text, WITHHELD_MORE);
     firewall->withheld =
         list_append(firewall->heap, firewall->withheld, value_string(firewall->heap, buf_str(&text)));
 }

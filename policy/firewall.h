@@ -7,7 +7,8 @@
 #include "lib/buf.h"
 #include "lib/value.h"
 
-enum { WITHHELD_LISTED_MAX = 100 }; /* Beyond this, one last entry says that there were more. */
+enum { WITHHELD_LISTED_MAX = 100 };
+#define WITHHELD_MORE "(more)" /* The last entry, if there were more than that. */
 
 typedef struct {
     Heap *heap;

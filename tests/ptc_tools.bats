@@ -65,6 +65,7 @@ store_flow() {
     start_with_tools
     lisp '(:body (tool/echo {:user-id 7 "_note" "MARK"}))'
     expect '.out.result | fromjson' '{"user_id": 7}'
+    expect .withheld '["arguments._note"]'
     lisp '(tool/broken)'
     expect_lisp_error "http status error: 500"
     fetch GET "http://$api/echo"
@@ -83,6 +84,15 @@ store_flow() {
     expect_lisp_error policy_violation
     request GET /queues/q
     expect .length 1
+}
+
+@test "what the firewall removes at any depth of nesting is listed in the outermost reply" {
+    start_with_tools
+    store_flow 'L1: R queue.Put "q" {"_inner": 1, "n": 2} ->id J 1'
+    lisp '(tool/flow {"_outer" 1})'
+    expect '[.out.result, .withheld]' '[1, ["arguments._outer", "message._inner"]]'
+    lisp '{:withheld ["nothing"]}'
+    expect '[.out.ok, has("withheld")]' '[true, false]'
 }
 
 @test "subagent_budget, the profile's cap and max_adapter_calls each bound tool calls" {
