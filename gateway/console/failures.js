@@ -7,6 +7,7 @@
  * @property {import("./editor.js").Place} place
  * @property {string} message
  * @property {boolean} isCall
+ * @property {boolean} [denied]
  */
 
 /**
@@ -25,7 +26,7 @@ export function failuresOf({ trajectory = [] }) {
   /** @type {(row: any, index: number) => boolean} */
   const isOrigin = ({ outcome, output }, index) => outcome === "fail" && trajectory[index - 1]?.output !== output;
   return trajectory.filter(isOrigin).map((/** @type {any} */ { label, inputs, output }) => {
-    const { error, type } = JSON.parse(output);
-    return { label, node: inputs.node_id, place: inputs.step, message: error, isCall: type === "AdapterError" };
+    const { error: message, type, denied } = JSON.parse(output);
+    return { label, node: inputs.node_id, place: inputs.step, message, isCall: type === "AdapterError", denied };
   });
 }

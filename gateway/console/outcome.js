@@ -48,10 +48,10 @@ const ofPolicy = (body) => ({
  */
 function survivedFailures(body, fatal) {
   const problems = new Map();
-  for (const { message, place, isCall } of failuresOf(body)) {
+  for (const { message, place, isCall, denied } of failuresOf(body)) {
     if (!isCall || message === fatal) continue;
     const problem = fromFailure(message, ADAPTER_ERROR, place);
-    const kind = problem.kind === "denied" ? "denied" : "warning";
+    const kind = denied ? "denied" : "warning";
     problems.set(`${place.lineno} ${message}`, { ...problem, kind, message: `${message}. An Err step handled this.` });
   }
   return [...problems.values()];

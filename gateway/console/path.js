@@ -1,7 +1,6 @@
 // The path that a run took through a flow. A trace has no event for a step that failed, for an Err, or for most
 // loops, so those are worked out from the events around them.
 import { causeOf, failuresOf } from "./failures.js";
-import { adviceOnDenial } from "./problems.js";
 
 /** @typedef {import("./flow.js").Row} Row */
 /** @typedef {import("./flow.js").Edge} Edge */
@@ -65,7 +64,7 @@ function followEvent(path, flow, event) {
     followHandler(path, flow, row, event);
   } else if (event.retry_attempt) {
     take(path, row, "retry");
-  } else {
+  } else if (!event.fanout_call && !event.signature_attempt) {
     Object.assign(visits, { count: visits.count + 1, ms: visits.ms + event.duration_ms, value: valueOf(row, event) });
     take(path, row, event.branch?.port ?? event.port_taken);
   }
@@ -106,10 +105,9 @@ function markStops(path, flow, body) {
   };
   for (const { data, message } of body.detail?.policy_errors ?? [])
     stop(flow.find(data.label_id, data.node_id), message, true);
-  for (const { label, node, message, isCall } of failuresOf(body))
-    stop(flow.find(label, node), message, isCall && adviceOnDenial(message));
+  for (const { label, node, message, denied } of failuresOf(body)) stop(flow.find(label, node), message, denied);
   const last = findLastFailure(path, flow, body.error_structured ?? {});
-  if (last && !path.stopped.has(last)) stop(last, causeOf(body), false);
+  if (last && !path.stopped.has(last)) stop(last, causeOf(body), body.error_structured.data?.denied);
 }
 
 /**

@@ -19,10 +19,10 @@ export const ADAPTER_ERROR = "RUNTIME_ADAPTER_ERROR";
 const MESSAGE_MAX = 2000;
 
 /**
- * A denial and a failure share one code, so they are told apart by how the message starts.
+ * What would let a call through, by how its message starts.
  * @type {[string, string][]}
  */
-const DENIALS = [
+const ADVICE = [
   ["adapter blocked", "Your grant does not have this adapter. The Usage tab lists those that it has."],
   ["adapter not registered", "This adapter is not available to you. The Usage tab lists those that are."],
   ["http host blocked by allowlist", "The operator can add this host and port to your allow_hosts."],
@@ -34,18 +34,15 @@ const DENIALS = [
   ["subagent_budget exceeded", "Make fewer tool calls, or raise the budget as far as your grant allows."],
 ];
 
-/** @param {string} message */
-export const adviceOnDenial = (message) => DENIALS.find(([start]) => message.startsWith(start))?.[1];
-
 /**
  * @param {string} message
  * @param {string} code
- * @param {Excerpt} place
+ * @param {Excerpt & {denied?: boolean}} data As in a reply's `error_structured`.
  * @returns {Problem}
  */
-export function fromFailure(message, code, place = {}) {
-  const advice = code === ADAPTER_ERROR ? adviceOnDenial(message) : undefined;
-  return { kind: advice ? "denied" : "error", message, code, advice, place };
+export function fromFailure(message, code, data = {}) {
+  const advice = code === ADAPTER_ERROR ? ADVICE.find(([start]) => message.startsWith(start))?.[1] : undefined;
+  return { kind: data.denied ? "denied" : "error", message, code, advice, place: data };
 }
 
 /** @type {(diagnostic: any) => Problem} */

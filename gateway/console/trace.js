@@ -9,9 +9,14 @@ export const TRACE_IS_CUT = "The trace reached its size limit, so the run's late
 
 /** @type {(row: import("./flow.js").Row | undefined, event: any) => HTMLElement} */
 function whatHappened(row, event) {
-  const { retry_attempt: retry, err_routed, handler } = event;
+  const { retry_attempt: retry, err_routed, handler, fanout_call: call, signature_attempt } = event;
   if (retry) return html("span", { class: "bad" }, `failed; retry ${retry.attempt} of ${retry.count}`);
   if (err_routed) return html("span", { class: "bad" }, `failed; handled by ${shorten(handler, 80)}`);
+  if (signature_attempt) return html("span", { class: "bad" }, `signature not met; attempt ${signature_attempt}`);
+  if (call) {
+    const text = `${shorten(`${call.adapter}.${call.verb}`, 80)} ${call.ok ? "succeeded" : "failed"}`;
+    return html("span", { class: call.ok ? "muted" : "bad" }, text);
+  }
   return foldedValueView(valueOf(row, event));
 }
 
@@ -22,11 +27,12 @@ function whatHappened(row, event) {
  */
 function cellsOf(event, number, flow) {
   const row = flow?.find(event.label, event.node_id ?? event.from_node);
+  const { duration_ms } = event.fanout_call ?? event;
   return [
     count(number),
     linkTo(row?.place ?? event),
     html("code", {}, shorten(row?.caption ?? event.op, 80)),
-    "duration_ms" in event && duration(event.duration_ms),
+    duration_ms !== undefined && duration(duration_ms),
     whatHappened(row, event),
   ];
 }
