@@ -70,6 +70,7 @@ enum { WAITER_BUCKETS = 1024 };
 typedef struct Gateway {
     struct event_base *loop;
     Settings settings;
+    int64_t reloads;
     Account *accounts;         /* Ends with one that has no tenant. */
     json_object *data_owners;  /* From a data key to its account's index. */
     json_object *token_owners; /* From a token's digest to its account's index. */

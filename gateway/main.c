@@ -69,6 +69,7 @@ static void take_settings(Gateway *gateway, Str text)
 
 static bool on_reload(void *gateway, Message *message)
 {
+    ((Gateway *)gateway)->reloads++;
     take_settings(gateway, message->body);
     admission_reconsider(gateway);
     jobs_resume(gateway);

@@ -45,6 +45,7 @@ typedef struct Connection {
     State state;
     bool suspended;
     int64_t since_ms;
+    int64_t reloads; /* The gateway's, when the request began. */
     struct event *timer;
     struct event *readable; /* Pending only while the exchange has a run to stop. */
     TAILQ_ENTRY(Connection) link;
@@ -113,6 +114,7 @@ static void *on_request_line(void *server, const char *uri, struct MHD_Connectio
     Connection *connection = connection_of(handle);
     connection->exchange.method = NULL;
     connection->exchange.account = NULL;
+    connection->reloads = connection->server->gateway->reloads;
     if (connection->state != HUNG_UP)
         enter(connection, RECEIVING, TRANSFER_MS);
     return connection;
@@ -146,13 +148,25 @@ static void on_readable(int fd, short events, void *exchange)
         run_stop(((Exchange *)exchange)->run_to_stop);
 }
 
+/* A body may take minutes to arrive, and its sender's token may have been withdrawn meanwhile. */
+static void route(Connection *connection)
+{
+    Exchange *exchange = &connection->exchange;
+    Refusal refusal = {0};
+    if (connection->reloads != exchange->gateway->reloads)
+        refusal = access_check(exchange, routes_audience(exchange));
+    enter(connection, WORKING, 0);
+    if (refusal.status)
+        exchange_refuse(exchange, refusal);
+    else
+        routes_serve(exchange);
+}
+
 /* The request is whole. */
 static bool serve(Connection *connection)
 {
-    if (connection->state == RECEIVING) {
-        enter(connection, WORKING, 0);
-        routes_serve(&connection->exchange);
-    }
+    if (connection->state == RECEIVING)
+        route(connection);
     if (connection->state == REPLYING)
         return exchange_queue_reply(&connection->exchange);
     connection->suspended = true;

@@ -110,7 +110,7 @@ has_spinning_worker() {
 
 @test "garbage from a worker reaches neither the client nor the log" {
     start_hostile {}
-    for how in noise oversized as-zygote not-json not-utf8 bad-outcome bad-code narrow-twice broker-twice; do
+    for how in noise oversized as-zygote not-json not-utf8 bad-outcome bad-code long-code narrow-twice broker-twice; do
         attack gateway "$how"
         expect_error WORKER_PROTOCOL || { echo "accepted: $how" && false; }
     done

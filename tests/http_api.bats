@@ -175,6 +175,32 @@ PYTHON
     lacks run_start "$LOG"
 }
 
+@test "a token that is withdrawn while its request arrives is refused" {
+    add_tenant kept
+    add_tenant leaked
+    start_with_tenants
+    local -A fds
+    local name fd status
+    for name in kept leaked; do
+        exec {fd}<>"/dev/tcp/127.0.0.1/${URL##*:}"
+        fds[$name]=$fd
+        printf 'POST /run HTTP/1.1\r\nHost: a\r\nAuthorization: Bearer token-of-%s\r\n%b' "$name" \
+            'Expect: 100-continue\r\nContent-Length: 18\r\n\r\n' >&"$fd"
+        read -r -t 20 -u "$fd" _ status _ && read -r -u "$fd" _
+        expect_equal "$status" 100
+    done
+    add_tenant leaked "{\"token_sha256\": [\"$(digest_of token-of-successor)\"]}"
+    kill -HUP "$SERVICE_PID"
+    as successor
+    eventually expect_still_serving
+    for name in kept:200 leaked:401; do
+        fd=${fds[${name%:*}]}
+        printf '{"code":"L1: J 5"}' >&"$fd"
+        read -r -t 20 -u "$fd" _ status _
+        expect_equal "$status" "${name#*:}"
+    done
+}
+
 @test "it serves on a Unix socket that only its owner can reach, and removes it at exit" {
     start_service --listen "unix:$WORK/socket"
     URL=http://localhost

@@ -31,6 +31,10 @@ load helpers
     "$BUILD/tests/unit" fields
 }
 
+@test "a channel delivers its messages' descriptors, and takes any others for a bad message" {
+    "$BUILD/tests/unit" channel
+}
+
 @test "property: cron finds the minute that a plain search finds, and refuses what is malformed" {
     "$BUILD/tests/unit" cron
 }

@@ -204,6 +204,10 @@ static void attack_gateway(Str how)
     if (str_is(how, "bad-code"))
         say(CONTROL_FD,
             (Message){.type = MSG_RESULT, .head.result.code = "X\n{\"event\"", .body = STR("{}")});
+    Message unended = {.type = MSG_RESULT, .body = STR("{}")};
+    memset(unended.head.result.code, 'X', CODE_SIZE);
+    if (str_is(how, "long-code"))
+        say(CONTROL_FD, unended);
     for (int i = 0; str_is(how, "narrow-twice") && i < 2; i++)
         say(CONTROL_FD, narrow);
     for (int i = 0; str_is(how, "broker-twice") && i < 2; i++)

@@ -1,4 +1,4 @@
-/* What the unit tests share: an assertion, and seeded randomness. They open no socket. */
+/* What the unit tests share: an assertion, and seeded randomness. They use no network. */
 #pragma once
 
 #include "lib/buf.h"
@@ -18,4 +18,4 @@ static inline size_t random_below(size_t bound)
 }
 
 void test_addresses(void), test_hosts(void), test_grants(void), test_firewall(void), test_json(void),
-    test_fields(void), test_cron(void), test_turns(void), test_documents(void);
+    test_fields(void), test_channel(void), test_cron(void), test_turns(void), test_documents(void);
