@@ -146,3 +146,18 @@ E
     run_code "$put" "{\"frame\": {\"p\": {}, \"ttl\": 0, \"ids\": $ids}}"
     calls <<<'memory.PRUNE [] => {"pruned": 520, "...": 0}'
 }
+
+@test "memory: records with long tags are listed and filtered like any others" {
+    start_service
+    local long
+    long=$(jq -nc '{tags: ([range(8) | "\(.)" * 1000] + ["x"])}')
+    calls <<E
+memory.PUT ["ops", "k", "1", {}, null, $long] => "*"
+memory.PUT ["ops", "k", "2", {}, null, {"tags": ["y"]}] => "*"
+memory.PUT ["ops", "k", "3", {}, null, $long] => "*"
+memory.PUT ["ops", "k", "4", {}, null, $long] => "*"
+$(listed 'null' 1 2 3 4)
+$(listed '"k", null, null, {"tags_all": ["x"], "offset": 1}' 3 4)
+$(listed 'null, null, null, {"tags_any": ["y"]}' 2)
+E
+}

@@ -8,7 +8,7 @@
 #include "lib/json.h"
 #include "lib/timestamp.h"
 
-enum { PAGE_ROWS = 500, ENTRY_OVERHEAD_BYTES = 64 };
+enum { PAGE_ROWS = 500, SHORT_TAGS_MAX_BYTES = 4096, ENTRY_OVERHEAD_BYTES = 64 };
 
 typedef struct {
     bool exists, is_live;
@@ -279,7 +279,11 @@ static bool passes_filters(const Operation *operation)
            has_lines(database_text(database, TAGS), filters[LIST_TAGS_ANY].text, false);
 }
 
-/* A later page starts at a kind and an id, which follow the namespace on lines of their own. */
+/*
+ * A later page starts at a kind and an id, which follow the namespace on lines of their own. PostgreSQL sends
+ * a page's rows all at once, so long tags come only with the row that it starts at, and are null in any
+ * other.
+ */
 static bool begin_page(const Operation *operation)
 {
     const Field *filters = operation->fields;
@@ -288,11 +292,12 @@ static bool begin_page(const Operation *operation)
     Str kind = rest.len ? str_cut(&rest, '\n') : filters[LIST_KIND].text;
     Str id = rest.len ? rest : filters[LIST_ID_PREFIX].text;
     return database_query(operation->database,
-                          "SELECT " SUMMARY_COLUMNS
-                          ", valid_at_ms, source, tags FROM records WHERE tenant = $1 "
-                          "AND namespace = $2 AND (kind, id) >= ($3, $4) ORDER BY kind, id LIMIT $5",
+                          "SELECT " SUMMARY_COLUMNS ", valid_at_ms, source, "
+                          "CASE WHEN length(tags) <= $6 OR (kind, id) = ($3, $4) THEN tags END "
+                          "FROM records WHERE tenant = $1 AND namespace = $2 AND (kind, id) >= ($3, $4) "
+                          "ORDER BY kind, id LIMIT $5",
                           FIELDS(operation->tenant, FIELD_TEXT(space), FIELD_TEXT(kind), FIELD_TEXT(id),
-                                 FIELD_NUMBER(PAGE_ROWS + 1)));
+                                 FIELD_NUMBER(PAGE_ROWS + 1), FIELD_NUMBER(SHORT_TAGS_MAX_BYTES)));
 }
 
 static void write_next_start(const Operation *operation, Buf *out)
@@ -344,7 +349,7 @@ CallStatus memory_list(const Operation *operation)
     AUTO_BUF Buf next = {0};
     for (bool row = begin_page(operation); row && wanted > 0 && is_in_range(operation);
          row = database_next(operation->database)) {
-        if (cost >= PAGE_ROWS) {
+        if (cost >= PAGE_ROWS || database_is_null(operation->database, TAGS)) {
             write_next_start(operation, &next);
             break;
         }
