@@ -12,24 +12,26 @@
 
 #define LOCK_TIMED_OUT "55P03"
 
-enum {
-    STATEMENTS_MAX = 128,
-    PARAMETERS_MAX = 32,
-    UNANSWERED_MAX = 1000,
-    RECONNECT_MS = 250,
-    PLANS_LAST_MS = 1000
-};
+enum { STATEMENTS_MAX = 128, PARAMETERS_MAX = 32, RECONNECT_MS = 250, PLANS_LAST_MS = 1000 };
 enum { BYTEA = 17, INT8 = 20, BINARY = 1, NOTIFY_MAX_BYTES = 7900 };
+
+/*
+ * The connection blocks, so a pipeline could deadlock if the server had to wait to send results while we wait
+ * to send statements. No statement that is left unanswered has a result of more than about 100 bytes, so this
+ * many fit in the server's own output buffer of 8 KiB.
+ */
+enum { UNANSWERED_MAX = 64 };
 
 typedef struct {
     const char *sql;
-    char name[8];
+    char name[16];
     bool gives_rows;
 } Statement;
 
 struct Database {
     Link link;
     Statement prepared[STATEMENTS_MAX];
+    unsigned names_used; /* A name stays taken on the server even if its transaction fails. */
     int64_t planned_ms;
     int unanswered;
     PGresult *result;
@@ -103,7 +105,7 @@ static const Statement *prepare(Database *database, const char *sql, const Field
     Oid types[PARAMETERS_MAX] = {0};
     for (size_t i = 0; i < count; i++)
         types[i] = parameters[i].text.ptr ? BYTEA : INT8;
-    snprintf(statement->name, sizeof statement->name, "s%zu", at);
+    snprintf(statement->name, sizeof statement->name, "s%u", database->names_used++);
     PGconn *connection = database->link.connection;
     if (!PQsendPrepare(connection, statement->name, sql, (int)count, types) ||
         !PQsendDescribePrepared(connection, statement->name))
@@ -117,6 +119,8 @@ static const Statement *prepare(Database *database, const char *sql, const Field
 /* True if it has been sent, and will give rows. */
 static bool send_statement(Database *database, const char *sql, const Field *parameters, size_t count)
 {
+    if (database->unanswered == UNANSWERED_MAX)
+        await_results(database);
     const Statement *statement = is_well(database) ? prepare(database, sql, parameters, count) : NULL;
     if (!statement || !is_well(database))
         return false;
@@ -131,10 +135,9 @@ static bool send_statement(Database *database, const char *sql, const Field *par
         lengths[i] = (int)(text.ptr ? text.len : sizeof numbers[i]);
         formats[i] = BINARY;
     }
-    if (database->unanswered++ >= UNANSWERED_MAX)
-        await_results(database);
-    if (is_well(database) && !PQsendQueryPrepared(database->link.connection, statement->name, (int)count,
-                                                  values, lengths, formats, BINARY))
+    database->unanswered++;
+    if (!PQsendQueryPrepared(database->link.connection, statement->name, (int)count, values, lengths, formats,
+                             BINARY))
         lose_connection(database);
     return statement->gives_rows;
 }
@@ -226,8 +229,8 @@ int64_t database_now_ms(Database *database)
 static void roll_back(Database *database)
 {
     static const char end_frozen_hosts[] =
-        "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = '" APPLICATION_NAME
-        "' "
+        "SELECT pg_terminate_backend(pid) FROM pg_stat_activity "
+        "WHERE application_name = '" APPLICATION_NAME "' "
         "AND datname = current_database() AND usename = current_user AND xact_start IS NOT NULL "
         "AND wait_event_type = 'Client' AND state_change < clock_timestamp() - interval '4s'";
     PGconn *connection = database->link.connection;
