@@ -136,6 +136,15 @@ fill_store() {
     STORE_HELPERS='' store_sql "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 5000)
         INSERT INTO cache (tenant, namespace, key, bytes, value) SELECT 'other', '', i, 0, i FROM n"
     cp -a "$WORK/state" "$WORK/copy"
+    python3 -c 'import pathlib, sqlite3, sys, time
+store = sqlite3.connect(sys.argv[1])
+pathlib.Path(sys.argv[2]).write_text(str(store.execute("SELECT version FROM format").fetchall()))
+time.sleep(100)' "$WORK/copy/store/store.db" "$WORK/opened" 3>&- &
+    STARTED+=($!)
+    eventually test -s "$WORK/opened"
+    run "$BUILD/bin/ainl-store-move" "$WORK/copy" "$STORE_URL" --store-password-file "$SERVER/password"
+    [[ $status == 1 && $output == *'database is locked'* ]]
+    stop_all
     move_store
     [[ $status == 0 && ! -e $WORK/state/store/store.db ]]
     expect_equal "$(store_sql "SELECT COUNT(*) FROM cache WHERE key = value AND expires_ms IS NULL")" 5000

@@ -43,7 +43,7 @@ static Database *open_target(const char *url, const char *password_file)
     PQconninfoOption *parts = PQconninfoParse(url, NULL);
     if (!parts)
         options_refuse(&usage, "the second argument is a postgresql:// URL");
-    if (link_option(parts, "password").len)
+    if (link_option(parts, "password").len || link_option(parts, "sslpassword").len)
         options_refuse(&usage,
                        "every user can read a command line, so give the password with --store-password-file");
     PQconninfoFree(parts);
@@ -65,7 +65,12 @@ static sqlite3 *open_source(const char *state_dir)
     if (presence < 0 || fcntl(presence, F_SETLK, &(struct flock){.l_type = F_WRLCK}) < 0)
         fatal("cannot lock the store in %s: %s", state_dir,
               errno == EAGAIN ? "a service is using it, so stop that first" : strerror(errno));
-    return sqlite_open_here(DATABASE_FILE, "PRAGMA trusted_schema = OFF");
+    /* Without a write-ahead log the one file is the whole store, and can be renamed. */
+    sqlite3 *source = NULL;
+    if (sqlite_open_relative(DATABASE_FILE, &source) ||
+        sqlite_set_up(source, "PRAGMA trusted_schema = OFF; PRAGMA journal_mode = DELETE"))
+        fatal("cannot open the store in %s: %s", state_dir, sqlite3_errmsg(source));
+    return source;
 }
 
 static sqlite3_stmt *select_from(sqlite3 *source, const char *sql)
