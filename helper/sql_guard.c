@@ -101,8 +101,7 @@ static const char *table_at(sqlite3_stmt *lookup, int64_t page)
         .ptr;
 }
 
-/* AUTOINCREMENT reads sqlite_sequence and writes it back, so only a read beyond the writes is the tenant's.
- */
+/* AUTOINCREMENT reads sqlite_sequence and writes it back, so a read beyond the writes is the tenant's. */
 static bool opens_listed_tables(Guard *guard, sqlite3_stmt *program, sqlite3_stmt *lookup)
 {
     enum { OPCODE = 1, ROOT_PAGE = 3, SCHEMA = 4 }; /* Columns of EXPLAIN. */

@@ -11,5 +11,5 @@ int sqlite_open_relative(const char *name, sqlite3 **handle);
 /* Runs statements that are safe to repeat, waiting for other processes' locks. Returns SQLite's code. */
 int sqlite_set_up(sqlite3 *handle, const char *pragmas);
 
-/* Both, and then makes every commit durable through a write-ahead log. Fatal on failure. */
+/* For the store: both, and then makes every commit durable through a write-ahead log. Fatal on failure. */
 sqlite3 *sqlite_open_here(const char *name, const char *first_sql);

@@ -1,5 +1,4 @@
-/* Requests to the store. Each is an operation and a row of fields, of which the first is the tenant's name.
- */
+/* Requests to the store. Each is an operation and a row of fields; the first is the tenant's data key. */
 #pragma once
 
 #include "lib/buf.h"

@@ -7,8 +7,7 @@
 #define SUMMARY_COLUMNS "id, state, attempts, workflow, created_ms, finished_ms"
 enum { ID, STATE, ATTEMPTS, WORKFLOW, CREATED, FINISHED, AFTER_SUMMARY };
 
-/* AINL's clients poll until `status` is done, so every final state is that, and `outcome` tells them apart.
- */
+/* AINL's clients poll until `status` is done, so every final state is; `outcome` tells them apart. */
 static void write_summary(const Operation *operation)
 {
     Database *database = operation->database;
@@ -52,6 +51,7 @@ CallStatus job_get(const Operation *operation)
     return operation_answer(operation, CALL_OK, "}");
 }
 
+/* `bit` is that of the state's JobState. */
 #define NEWEST(state, bit)                                                                                   \
     "SELECT * FROM (SELECT " SUMMARY_COLUMNS ", number FROM jobs WHERE ($2 & " #bit ") > 0 AND tenant = $1 " \
     "AND state = '" state "' AND number <= $3 ORDER BY number DESC LIMIT $4) AS " state

@@ -1,5 +1,4 @@
-/* What each client may ask of the store. The broker cannot read a job or a workflow, nor the gateway a queue.
- */
+/* What each client may ask of the store: the broker reads no job or workflow, and the gateway no queue. */
 #include "broker/store/operations.h"
 
 static const OperationRow rows[STORE_OPERATION_COUNT] = {

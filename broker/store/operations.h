@@ -36,8 +36,7 @@ static inline void operation_announce(const Operation *operation, News news, Str
     buf_printf(operation->news, "%c%.*s\n", news, STR_ARG(text));
 }
 
-/* SQL for the positions of the first few `rows`, by `order`: no more begin once they have `bytes` together.
- */
+/* SQL for the positions of the first `rows`, by `order`: no more begin once they have `bytes` together. */
 #define FIRST_WITHIN(rows, order, bytes)                                                                     \
     "SELECT position FROM (SELECT position, SUM(bytes) OVER (ORDER BY " order                                \
     ", position) - bytes AS bytes_before FROM " rows ") AS sums WHERE bytes_before < " bytes
@@ -54,8 +53,7 @@ enum { ROW_OVERHEAD_BYTES = 256 };
 /* The overhead, and the text of these fields. */
 int64_t usage_cost(const Field *fields, size_t count);
 
-/* Counts `bytes` more as the tenant's, or fewer if negative. False, with the reply set, if that passes
- * `quota`. */
+/* Counts `bytes`, which may be negative, as the tenant's. False, with the reply set, beyond `quota`. */
 MUST_USE bool usage_charge(const Operation *operation, int64_t bytes, int64_t quota);
 void usage_refund(const Operation *operation, int64_t bytes);
 
@@ -75,6 +73,8 @@ OperationHandler schedules_fire, upkeep_lease, upkeep_due, upkeep_expire;
 /* Removes some of the recorded runs that have expired. True if there may be more. */
 bool inspection_expire(const Operation *operation);
 
-/* Makes the workflow's schedules those of `wanted`, a run of fields. One that stays keeps its next tick. */
+/* `wanted` is a run of fields. False, with the reply set, if one is malformed or there are too many. */
 MUST_USE bool schedules_check(const Operation *operation, Str wanted);
+
+/* Makes the workflow's schedules those of `wanted`. One that stays keeps its next tick. */
 void schedules_replace(const Operation *operation, Field workflow, Str wanted);

@@ -11,7 +11,7 @@ CallStatus queue_put(const Operation *operation)
     int64_t quota = operation->fields[0].number;
     Field queue = operation->fields[1];
     Field payload = operation->fields[2];
-    int64_t bytes = (int64_t)(queue.text.len + payload.text.len) + ROW_OVERHEAD_BYTES;
+    int64_t bytes = usage_cost(FIELDS(queue, payload));
     if (!usage_charge(operation, bytes, quota))
         return CALL_OVER_QUOTA;
     Uuid id = uuid_new();

@@ -26,7 +26,7 @@ static void ignore_notice(void *context, const char *message)
     (void)context, (void)message;
 }
 
-/* The URL may change what comes before it. */
+/* The URL, which is given as `dbname`, overrides the options before it. Those after it override the URL. */
 static PGconn *open_connection(const Link *link)
 {
     const char *const options[][2] = {

@@ -9,7 +9,6 @@
 #include "confine/filter.h"
 #include "lib/document.h"
 
-#include <errno.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
