@@ -216,17 +216,18 @@ status_of() {
     echo MARKED-SECRET >"$WORK/key"
     echo '{"secrets": {"s": {"file": "key", "origin": "https://api.test", "header": "X-Key"}}, "env": {"A": "MARKED-SETTING"}}' >"$WORK/config.json"
     MARKED=MARKED-VARIABLE start_tenants --config "$WORK/config.json"
+    local helper layers # Asked first, since an idle helper lasts only five seconds.
+    layers=$("$SUPERVISOR" --check | awk '$2 == "on" { print $1 }')
     calls <<<'sqlite.EXECUTE ["CREATE TABLE t AS SELECT 1 AS FINDABLE"] => "*"'
-    local helper
     helper=$(helpers)
     bobs_calls <<<'fs.WRITE ["MARKED-FILE", ""] => "*"'
     expect_equal "$(status_of "$helper" Seccomp) $(status_of "$helper" NoNewPrivs) $(status_of "$helper" CapPrm)" "2 1 0000000000000000"
-    if has_layer uids; then
+    if [[ $layers == *uids* ]]; then
         expect_equal "$(ps -o uid= -p "$SERVICE_PID,$(pgrep -d, -P "$SERVICE_PID")" | grep -cw "$(ps -o uid= -p "$helper" | tr -d ' ')")" 2
         is_sanitized || expect_equal "$(python3 -S "$ROOT/tests/mocks/memory_search.py" "$helper" MARKED FINDABLE)" FINDABLE
         is_sanitized || expect_equal "$(readlink /proc/"$helper"/fd/* | grep -cvE '/null$|/tenant\.db')" 1
     fi
-    if has_layer uids && has_layer namespaces; then
+    if [[ $layers == *uids* && $layers == *namespaces* ]]; then
         expect_equal "$(cd "/proc/$helper/root" && find . | sort | xargs)" ". ./data ./data/ledger ./data/tenant.db ./data/tenant.db-shm ./data/tenant.db-wal"
         expect_equal "$(grep -c : "/proc/$helper/net/dev")" 1
     fi
