@@ -24,6 +24,7 @@ static const char *const values[] = {
     "\n  Set x [x, x]\n", "\n  X x put x \"a\" x\n", "\n  Call L1 ->x\n", "\n  Loop [1, 2] x ->L1 ->L2\n",
     "\n  While x ->L1 ->L2\n", "\n  If x ->L1 ->L2\n", "\n  Err ->L2\n", "\n  Retry 2 1\n", "\n  J x\n",
     "\n  R http.GET \"http://a/\" x ->x\n", "\n  R ptc_runner.RUN \"1\" \"{a :int}\" ->x # signature: {a :int}\n",
+    "\n  R http.GET \"https://[::1]:81?a\"\n", "\n  R cache.SET \"k\" _x\n  R cache.GET \"k\" ->x\n",
     "\ninclude stored.ainl as m\n", "\ninclude modules/common/parallel.ainl\n", NULL};
 /* clang-format on */
 

@@ -3,6 +3,7 @@
 
 #include "lib/json.h"
 #include "messages/wire.h"
+#include "policy/hosts.h"
 #include "tests/fuzz/common/fuzz.h"
 #include "tests/fuzz/worker/machine.h"
 #include "worker/sandbox.h"
@@ -30,6 +31,20 @@ static struct {
     char *reply; /* It outlives the worker's memory. */
 } world;
 
+static Str context_and_hosts(void)
+{
+    static HostList hosts;
+    static Buf bytes;
+    Error err;
+    if (bytes.len == 0) {
+        REQUIRE(hosts_add(&hosts, STR("*.a"), PORT_WEB, &err) &&
+                hosts_add(&hosts, STR("[::1]:81"), PORT_WEB, &err));
+        buf_add(&bytes, STR(CONTEXT));
+        buf_add(&bytes, buf_str(&hosts.rules));
+    }
+    return buf_str(&bytes);
+}
+
 static Message run_message(void)
 {
     static const int64_t limits[LIMIT_COUNT] = {
@@ -43,13 +58,15 @@ static Message run_message(void)
         [LIMIT_SUBAGENT_BUDGET] = 10,
         [LIMIT_NESTING] = 2,
     };
+    Str tail = context_and_hosts();
     RunHead head = {.kind = world.kind,
                     .role = world.role,
-                    .context_bytes = sizeof CONTEXT - 1,
+                    .context_bytes = (int64_t)tail.len,
+                    .hosts_bytes = (int64_t)(tail.len - strlen(CONTEXT)),
                     .grant = grant_open(),
                     .trace_id = "t"};
     memcpy(head.grant.limits, limits, sizeof limits);
-    return (Message){.type = MSG_RUN, .head.run = head, .body = world.request, .tail = STR(CONTEXT)};
+    return (Message){.type = MSG_RUN, .head.run = head, .body = world.request, .tail = tail};
 }
 
 static void on_result(const Message *message)
