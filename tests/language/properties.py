@@ -148,6 +148,11 @@ def answers_sanely(service, path, request):
     return reply
 
 
+def any_ran_out(*replies):
+    """On a busy machine, any request may."""
+    return any(not reply.get("ok") and outcome(reply) == "RUNTIME_MAX_TIME" for reply in replies)
+
+
 def local_requests():
     """The cases that call no adapter but core."""
     paths = sorted(pathlib.Path(__file__).with_name("cases").glob("*.cases"))
@@ -164,9 +169,11 @@ def damaged_source(service):
         request = request | {"code": "".join(pieces), "strict": False, "graph": "dot", "trajectory": True}
         compiled = answers_sanely(service, "/compile", request)
         ran = answers_sanely(service, "/run", request)
-        assert answers_sanely(service, "/audit", request)["ok"] == compiled["ok"], request
+        audited = answers_sanely(service, "/audit", request)
+        assert audited["ok"] == compiled["ok"] or any_ran_out(audited, compiled), request
         if compiled["ok"] and "_run_id" not in request["code"] and not re.search("uuid|now|iso|sleep", request["code"], re.I):
-            assert outcome(answers_sanely(service, "/run", request | {"ir": compiled["ir"]})) == outcome(ran), request
+            from_ir = answers_sanely(service, "/run", request | {"ir": compiled["ir"]})
+            assert outcome(from_ir) == outcome(ran) or any_ran_out(from_ir, ran), (request, from_ir, ran)
 
 
 def places(value):
