@@ -303,6 +303,11 @@ stops() {
     expect '.[-1] | map([.id, .error.code // .result.structuredContent.out // .result])' '[[null, -32600], [1, {}], [1, -32600], [2, 5]]'
 }
 
+# has_children PID COUNT
+has_children() {
+    (($(pgrep -c -P "$1") == $2))
+}
+
 @test "when the client goes away in the middle of a call, so do we and our supervisor" {
     call slow run '{"code": "L1: R core.SLEEP 100000 ->x J 1"}'
     ask ready ping
@@ -310,8 +315,11 @@ stops() {
     "$AINL" mcp <"$WORK/requests" >responses 3>&- &
     local pid=$! children
     STARTED+=("$pid")
-    { read -r _ && mapfile -t children < <(pgrep -P "$pid"); } <responses
-    expect_equal "${#children[@]}" 2
+    {
+        read -r _
+        eventually has_children "$pid" 2
+        mapfile -t children < <(pgrep -P "$pid")
+    } <responses
     wait "$pid"
     is_gone "${children[0]}"
     is_gone "${children[1]}"
