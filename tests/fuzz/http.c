@@ -13,7 +13,7 @@
 
 #include <sys/socket.h>
 
-enum { PARTS_MAX = 24, CLIENTS_MAX = 4, FILLER_BYTES = 8000, LONGEST_WAIT_MS = 61000 };
+enum { PARTS_MAX = 24, REQUESTS_MAX = 200, CLIENTS_MAX = 4, FILLER_BYTES = 8000, LONGEST_WAIT_MS = 61000 };
 
 /* It is in all that the victim has stored. No input holds it, since it is chosen at the start. */
 static Uuid secret, victim_token;
@@ -232,18 +232,22 @@ static void furnish_victim(void)
     memcpy(variables[THEIR_HOOK].value, variables[TOKEN].value, FILLER_BYTES);
 }
 
-/* Until every worker is dead, and every timeout has passed. */
+/* Until every worker is dead, and every timeout has passed: one for each pipelined request, at worst. */
 static void wind_down(void)
 {
     stage_settle();
     channel_close(&stage.supervised[ROLE_ZYGOTE].channel);
-    for (int round = 0; round < 3; round++) {
+    bool is_open = false;
+    for (int round = 0; round < 3 || (is_open && round < REQUESTS_MAX); round++) {
         stage_pass_time(round ? LONGEST_WAIT_MS : 0);
         do
             stage_settle();
         while (puppets_kill(false));
-        for (size_t i = 0; i < script.client_count; i++)
+        is_open = false;
+        for (size_t i = 0; i < script.client_count; i++) {
             client_receive(&script.clients[i]);
+            is_open |= !script.clients[i].is_over;
+        }
     }
     stage_stop_waiting_runs(); /* Jobs wait for a worker for ever. */
 }
