@@ -76,6 +76,7 @@ has_sleepers() {
 
 @test "a tenant has at most 64 runner commands at once, whatever another has" {
     COMMAND=$(mktemp)
+    # shellcheck disable=SC2016 # The command's shell expands it.
     printf '#!/bin/sh\nread -r request\ncase $request in *stay*) exec sleep 30 ;; esac\necho 7\n' >"$COMMAND"
     chmod 755 "$COMMAND"
     AINL_PTC_RUNNER_CMD=$COMMAND serve --enable-adapter ptc_runner

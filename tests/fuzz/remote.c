@@ -111,7 +111,8 @@ static Buf unescaped(Str *text)
     Buf bytes = {0};
     size_t deflated_at = SIZE_MAX;
     for (buf_add(&bytes, str_cut(text, '~')); text->len; buf_add(&bytes, str_cut(text, '~'))) {
-        char code[3] = {text->ptr[0], text->len > 1 ? text->ptr[1] : '\0'};
+        char code[3] = "";
+        memcpy(code, text->ptr, min_size(text->len, 2));
         *text = str_skip(*text, isxdigit((unsigned char)code[0]) ? 2 : 1);
         if (code[0] == '|')
             break;
