@@ -34,7 +34,7 @@ in_background() {
 }
 
 has_seen() {
-    (($(wc -l <"$WORK/web.requests") == $1))
+    (($(wc -l <"$WORK/web.requests") >= $1))
 }
 
 @test "large calls wait their turn and are all made, unless their run ends first" {
@@ -52,12 +52,12 @@ has_seen() {
 
 @test "with 256 MiB in flight, a tenant's large calls and results fail; its small ones and another's do not" {
     start_mock web
-    serve --http-allow-host "$web"
+    serve --http-allow-host "$web" --profile operator_full
     local large
     large=\"$(printf %0100000d 0)\"
     # The last argument is not sent on, but is part of the call.
-    in_background fan_out 16 "[\"http\", \"GET\", \"http://$web/say?after=30\", null, 30, text]" 'X text mul "x" 16775000'
-    eventually has_seen 16
+    in_background fan_out 16 "[\"http\", \"GET\", \"http://$web/say?after=100\", null, 100, text]" 'X text mul "x" 16775000'
+    for count in 4 8 12 16; do eventually has_seen $count; done
     fetch POST "http://$web/ok" "$large"
     expect_adapter_error "256 MiB of calls in flight; the call was not made"
     fetch GET "http://$web/bytes?count=100000"
@@ -67,7 +67,7 @@ has_seen() {
     as calm
     fetch POST "http://$web/bytes?count=100000" "$large"
     expect '.out.body | length' 100000
-    has_seen 19
+    expect_equal "$(seen web length)" 19
 }
 
 has_sleepers() {
