@@ -31,14 +31,6 @@ static inline double number_of(Value value)
     return value.type == VALUE_INT ? (double)value.integer : value.type == VALUE_FLOAT ? value.real : 0;
 }
 
-static inline bool list_has_text(Value list, Str text)
-{
-    for (size_t i = 0; i < list_len(list); i++)
-        if (str_equal(value_str(list_at(list, i)), text))
-            return true;
-    return false;
-}
-
 /* Zero unless it is a positive whole number, which a tool that rewrote the JSON may have spelt `2.0`. */
 static inline size_t field_count(Value map, const char *key)
 {

@@ -8,7 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#define PRODUCT_VERSION "0.1.0"
+#define PRODUCT_VERSION "0.2.0"
 #define RUNTIME_VERSION "1.8.0" /* What clients of AINL 1.8.1 see in `runtime_version`. */
 
 #define MUST_USE __attribute__((warn_unused_result))

@@ -17,12 +17,20 @@ bool file_read(const char *path, size_t max_bytes, Buf *contents, Error *err)
     return error_from_errno(err, "read %s", path);
 }
 
+/* Else a power cut could take a new folder, and all that was synced inside it. */
+static bool sync_parent(const char *folder)
+{
+    AUTO_FREE char *path = text_format("%s/..", folder);
+    AUTO_CLOSE int parent = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return parent < 0 ? errno == EACCES : fsync(parent) == 0 || errno == EINVAL;
+}
+
 bool folder_make(const char *path, Error *err)
 {
     AUTO_FREE char *prefix = text_format("%s/", path);
     for (char *slash = strchr(prefix + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
-        if (mkdir(prefix, 0700) < 0 && errno != EEXIST)
+        if (mkdir(prefix, 0700) == 0 ? !sync_parent(prefix) : errno != EEXIST)
             return error_from_errno(err, "make the folder %s", prefix);
         *slash = '/';
     }

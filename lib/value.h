@@ -128,6 +128,14 @@ static inline Value list_at(Value list, size_t index)
     return index < list_len(list) ? list.items->values[index] : value_null();
 }
 
+static inline bool list_has_text(Value list, Str text)
+{
+    for (size_t i = 0; i < list_len(list); i++)
+        if (str_equal(value_str(list_at(list, i)), text))
+            return true;
+    return false;
+}
+
 /* Maps. */
 
 Value value_map(Heap *heap, size_t capacity);

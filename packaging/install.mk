@@ -26,7 +26,7 @@ install: all
 	install -D -t "$(TARGET)/bin" $(filter $(BIN)/%,$(PROGRAMS))
 	install -D -t "$(TARGET)/libexec/ainl-supervisor" $(filter $(LIBEXEC)/%,$(PROGRAMS)) supervisor/systemd/reload
 	install -D -m 644 -t "$(TARGET)/share/ainl-supervisor/profiles" profiles/*.json
-	install -D -m 644 -t "$(TARGET)/share/doc/ainl-supervisor" README.md LICENSE
+	install -D -m 644 -t "$(TARGET)/share/doc/ainl-supervisor" README.md CHANGELOG.md CONTRIBUTING.md SECURITY.md LICENSE
 	install -D -m 644 -t "$(TARGET)/share/doc/ainl-supervisor/docs" docs/*
 	install -D -m 644 -t "$(TARGET)/lib/systemd/system" supervisor/systemd/ainl-supervisor.socket
 	install -D -m 644 supervisor/systemd/sysusers.conf "$(TARGET)/lib/sysusers.d/ainl-supervisor.conf"

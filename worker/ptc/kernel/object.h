@@ -48,11 +48,3 @@ static inline void part_append(Session *session, Value object, const char *key, 
     map_set_c(heap, object, key,
               list_append(heap, list.type == VALUE_LIST ? list : value_list(heap, 1), item));
 }
-
-static inline bool list_has_text(Value list, Str text)
-{
-    for (size_t i = 0; i < list_len(list); i++)
-        if (str_equal(value_str(list_at(list, i)), text))
-            return true;
-    return false;
-}
