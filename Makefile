@@ -61,7 +61,7 @@ $(LIBEXEC)/ainl-zygote $(HOSTILE_ZYGOTE): PIE := $(ZYGOTE_LINKING)
 $(HOSTILE_ZYGOTE): $(call objects,tests/hostile) $(patsubst %,$(BUILD)/obj/worker/%.o,zygote sandbox memory) $(SHARED)
 $(HOSTILE_ZYGOTE): LIBS := -lunistring $(CONFINEMENT)
 $(UNIT_TESTS): $(call objects,tests/unit) $(SHARED)
-$(UNIT_TESTS): LIBS := -levent_core -ljson-c -lunistring
+$(UNIT_TESTS): LIBS := -levent_core -ljson-c -lunistring -lseccomp
 
 # The children run under their own uids, so they must be executable whatever the builder's umask.
 $(PROGRAMS) $(HOSTILE_ZYGOTE) $(UNIT_TESTS):

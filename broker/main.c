@@ -10,7 +10,6 @@
 
 #include <errno.h>
 #include <sched.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 
@@ -19,11 +18,6 @@
      CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID)
 
 static const SyscallRule broker_rules[] = {
-    ALLOW_IF(socket, ARG_IS(0, AF_INET)),
-    ALLOW_IF(socket, ARG_IS(0, AF_INET6)),
-    REFUSE_IF(socket, EACCES,
-              ARG_IS(0, AF_UNIX)), /* The resolver tries nscd, and asks netlink for interfaces. */
-    REFUSE_IF(socket, EACCES, ARG_IS(0, AF_NETLINK)),
     ALLOW_IF(socketpair, ARG_IS(0, AF_UNIX), ARG_MASKED(1, 0xF, SOCK_STREAM)),
     ALLOW(connect),
     ALLOW(getsockname),
@@ -31,12 +25,10 @@ static const SyscallRule broker_rules[] = {
     ALLOW(getsockopt),
     ALLOW(setsockopt),
     ALLOW(sendto),
-    ALLOW(sendmmsg),
     ALLOW(recvfrom),
 
     ALLOW(pipe2),
     ALLOW(eventfd2),
-    ALLOW_IF(ioctl, ARG_IS(1, FIONREAD)),
     /* libcurl resolves each name in a thread. clone3's flags cannot be inspected, so glibc must fall back. */
     REFUSE(clone3, ENOSYS),
     ALLOW_IF(clone, ARG_IS(0, THREAD_FLAGS)),
@@ -57,16 +49,10 @@ static const SyscallRule broker_rules[] = {
     ALLOW(geteuid),
     ALLOW(getgid),
     ALLOW(getegid),
-    ALLOW(uname),
     ALLOW(sysinfo),
     ALLOW(time),
     {0},
 };
-
-/* resolv.conf is often a link into /run, and is replaced rather than rewritten, so whole folders are shown.
- */
-static const char *const readable[] = {"/etc", "/run/systemd/resolve", "/run/resolvconf",
-                                       "/run/NetworkManager", NULL};
 
 static void on_gateway_closed(void *broker, bool misbehaved)
 {
@@ -122,10 +108,10 @@ int main(int argc, char **argv)
 
     confine_enter(&(Confinement){
         .layers = layers,
-        .files.readable = readable,
+        .files.readable = confine_network_folders,
         .connects = true,
-        .syscalls =
-            (const SyscallRule *[]){filter_base, filter_event_loop, filter_file_reading, broker_rules, NULL},
+        .syscalls = (const SyscallRule *[]){filter_base, filter_event_loop, filter_file_reading,
+                                            filter_internet, broker_rules, NULL},
     });
     broker.supervisor = child_serve(broker.loop, handlers, &broker);
     return event_base_dispatch(broker.loop);

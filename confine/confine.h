@@ -15,6 +15,9 @@ typedef struct {
     bool keeps_working_folder;   /* The working folder stays, and is writable. */
 } FileView;
 
+/* What the resolver and the TLS library read. */
+extern const char *const confine_network_folders[];
+
 typedef struct {
     unsigned layers;
     FileView files;

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <netinet/in.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -110,11 +111,36 @@ const SyscallRule filter_file_writing[] = {
     {0},
 };
 
+/* Any other protocol is more of the kernel to attack, and Landlock's rules for ports would not cover it. */
+#define ALLOW_SOCKET(family, type, protocol)                                                                 \
+    ALLOW_IF(socket, ARG_IS(0, family), ARG_MASKED(1, ~(uint32_t)(SOCK_CLOEXEC | SOCK_NONBLOCK), type),      \
+             ARG_IS(2, protocol))
+
+const SyscallRule filter_internet[] = {
+    ALLOW_SOCKET(AF_INET, SOCK_STREAM, 0),
+    ALLOW_SOCKET(AF_INET, SOCK_STREAM, IPPROTO_TCP),
+    ALLOW_SOCKET(AF_INET, SOCK_DGRAM, 0),
+    ALLOW_SOCKET(AF_INET, SOCK_DGRAM, IPPROTO_UDP),
+    ALLOW_SOCKET(AF_INET6, SOCK_STREAM, 0),
+    ALLOW_SOCKET(AF_INET6, SOCK_STREAM, IPPROTO_TCP),
+    ALLOW_SOCKET(AF_INET6, SOCK_DGRAM, 0),
+    ALLOW_SOCKET(AF_INET6, SOCK_DGRAM, IPPROTO_UDP),
+    /* The resolver tries nscd, and asks netlink for interfaces. */
+    REFUSE_IF(socket, EACCES, ARG_IS(0, AF_UNIX)),
+    REFUSE_IF(socket, EACCES, ARG_IS(0, AF_NETLINK)),
+    ALLOW(sendmmsg),
+    ALLOW(uname),
+    ALLOW_IF(ioctl, ARG_IS(1, FIONREAD)),
+    {0},
+};
+
 static int add_rules(scmp_filter_ctx filter, const SyscallRule *rule)
 {
     int result = 0;
     for (; rule->action && result == 0; rule++) {
-        unsigned count = rule->conditions[1].op ? 2 : rule->conditions[0].op ? 1 : 0;
+        unsigned count = 0;
+        while (count < COUNT_OF(rule->conditions) && rule->conditions[count].op)
+            count++;
         result = seccomp_rule_add_array(filter, rule->action, rule->number, count, rule->conditions);
     }
     return result;

@@ -9,7 +9,7 @@
 typedef struct SyscallRule {
     int number;
     uint32_t action;                   /* Zero ends a list. */
-    struct scmp_arg_cmp conditions[2]; /* All must hold. An unused one has op 0. */
+    struct scmp_arg_cmp conditions[3]; /* All must hold. An unused one has op 0. */
 } SyscallRule;
 
 /* clang-format off */
@@ -29,6 +29,7 @@ extern const SyscallRule filter_base[];       /* Private memory, clocks, randomn
 extern const SyscallRule filter_event_loop[]; /* libevent and Channels. */
 extern const SyscallRule filter_file_reading[];
 extern const SyscallRule filter_file_writing[]; /* What SQLite needs. No link or set-id file can be made. */
+extern const SyscallRule filter_internet[];     /* Making TCP and UDP sockets, and resolving names. */
 
 /* `lists` ends with NULL. Sets no_new_privs. */
 MUST_USE bool filter_load(const SyscallRule *const *lists, Error *err);

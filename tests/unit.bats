@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Unit and property tests of lib/, policy/ and messages/. The sanitizer build also checks these for leaks.
+# Unit and property tests of lib/, policy/, messages/ and confine/. The sanitizer build also checks these for leaks.
 
 load helpers
 
@@ -41,4 +41,8 @@ load helpers
 
 @test "work that has had its slice of time waits, in order, unless it is cancelled" {
     "$BUILD/tests/unit" turns
+}
+
+@test "a process with the network can make TCP and UDP sockets, and no others" {
+    "$BUILD/tests/unit" filter
 }

@@ -18,4 +18,5 @@ static inline size_t random_below(size_t bound)
 }
 
 void test_addresses(void), test_hosts(void), test_grants(void), test_firewall(void), test_json(void),
-    test_fields(void), test_channel(void), test_cron(void), test_turns(void), test_documents(void);
+    test_fields(void), test_channel(void), test_cron(void), test_turns(void), test_documents(void),
+    test_filter(void);

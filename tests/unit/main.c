@@ -27,10 +27,10 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(void);
     } tests[] = {
-        {"addresses", test_addresses}, {"hosts", test_hosts}, {"grants", test_grants},
-        {"firewall", test_firewall},   {"json", test_json},   {"fields", test_fields},
-        {"cron", test_cron},           {"turns", test_turns}, {"documents", test_documents},
-        {"channel", test_channel},
+        {"addresses", test_addresses}, {"hosts", test_hosts},   {"grants", test_grants},
+        {"firewall", test_firewall},   {"json", test_json},     {"fields", test_fields},
+        {"cron", test_cron},           {"turns", test_turns},   {"documents", test_documents},
+        {"channel", test_channel},     {"filter", test_filter},
     };
     int64_t seed = 0;
     if (str_to_int(str_from(getenv("SEED")), &seed))

@@ -9,7 +9,6 @@
 #include "confine/filter.h"
 #include "lib/document.h"
 
-#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 
@@ -20,9 +19,6 @@ typedef struct {
     uint16_t ports[SERVERS_MAX + 1];
     bool uses_tcp;
 } Servers;
-
-static const char *const network_folders[] = {"/etc", "/run/systemd/resolve", "/run/resolvconf",
-                                              "/run/NetworkManager", NULL};
 
 static const SyscallRule client_rules[] = {
     ALLOW(connect),
@@ -49,17 +45,6 @@ static const SyscallRule client_rules[] = {
 };
 
 static const SyscallRule socket_rules[] = {ALLOW_IF(socket, ARG_IS(0, AF_UNIX)), {0}};
-
-static const SyscallRule tcp_rules[] = {
-    ALLOW_IF(socket, ARG_IS(0, AF_INET)),
-    ALLOW_IF(socket, ARG_IS(0, AF_INET6)),
-    REFUSE_IF(socket, EACCES, ARG_IS(0, AF_UNIX)), /* The resolver tries nscd and netlink. */
-    REFUSE_IF(socket, EACCES, ARG_IS(0, AF_NETLINK)),
-    ALLOW(sendmmsg),
-    ALLOW(uname),
-    ALLOW_IF(ioctl, ARG_IS(1, FIONREAD)),
-    {0},
-};
 
 /* One port may stand for every host, and an empty one is the default. */
 static void read_ports(Str list, Servers *servers)
@@ -112,11 +97,11 @@ Database *database_start(unsigned layers, Str settings)
     servers = servers_of(url.ptr);
     confine_enter(&(Confinement){
         .layers = layers,
-        .files.readable = servers.uses_tcp ? network_folders : servers.folders,
+        .files.readable = servers.uses_tcp ? confine_network_folders : servers.folders,
         .connects = servers.uses_tcp,
         .ports = servers.ports,
         .syscalls = (const SyscallRule *[]){filter_base, filter_event_loop, filter_file_reading, client_rules,
-                                            servers.uses_tcp ? tcp_rules : socket_rules, NULL},
+                                            servers.uses_tcp ? filter_internet : socket_rules, NULL},
     });
     Database *database = postgresql_open(url, document_str(document_get(document, STR("store_password"))));
     database_migrate(database);
