@@ -95,7 +95,7 @@ void worker_on_run(Puppet *worker, const Message *message)
     Message reply = {.type = MSG_RESULT, .head.result = {OUTCOME_FAILED, "FAILED"}, .body = source};
     if (!str_starts(source, "{") || !json_check(source, &err))
         reply = (Message){.type = MSG_RESULT, .head.result = {OUTCOME_INVALID}, .body = STR("{}")};
-    if (text_holds(request, "{\"frame\":{},"))
+    else if (text_holds(request, "{\"frame\":{},"))
         reply = (Message){.type = MSG_RESULT, .body = STR("{\"ok\":true}")};
     if (!script.workers_stall)
         worker->is_condemned = channel_send(worker->line.channel, &reply);

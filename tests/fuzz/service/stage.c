@@ -61,6 +61,8 @@ sqlite3 *__wrap_sqlite_open_here(const char *name, const char *first_sql)
     return database;
 }
 
+const char *const confine_network_folders[] = {NULL};
+
 void confine_enter(const Confinement *confinement)
 {
     (void)confinement;
