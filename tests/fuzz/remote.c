@@ -128,17 +128,17 @@ static Buf unescaped(Str *text)
     return bytes;
 }
 
-/* What the descriptor does not take at once is lost. */
+/* What the descriptor does not take at once is lost, as is all beyond a few paddings. */
 static void say_next_part(int fd)
 {
     AUTO_BUF Buf said = {0};
     for (Str text = str_cut(&play.parts, PART_END); text.len; settle()) {
         AUTO_BUF Buf bytes = unescaped(&text);
         buf_add(&said, buf_str(&bytes));
-        play.may_repeat |= holds(buf_str(&said), "307") || holds(buf_str(&said), "308");
-        if (write(fd, bytes.ptr, bytes.len) < 0)
-            return;
+        if (write(fd, bytes.ptr, bytes.len) < 0 || said.len > 4 * (size_t)PADDING_BYTES)
+            break;
     }
+    play.may_repeat = holds(buf_str(&said), "307") || holds(buf_str(&said), "308");
 }
 
 /* A redirect chooses its target, and must not be able to add a word or a line. */
@@ -165,7 +165,6 @@ static void check_request(Str request, int port)
     REQUIRE(!holds(headers, MODEL_KEY) || port == MODEL_PORT);
     REQUIRE(!str_starts(request, "P") || play.requests == 0 || play.may_repeat); /* POST or PUT. */
     play.requests++;
-    play.may_repeat = false;
 }
 
 static bool serve_request(void)
