@@ -3,10 +3,6 @@
 
 #include "confine/filter.h"
 
-/* resolv.conf is often a link into /run, and is replaced, not rewritten, so whole folders are shown. */
-const char *const confine_network_folders[] = {"/etc", "/run/systemd/resolve", "/run/resolvconf",
-                                               "/run/NetworkManager", NULL};
-
 void confine_enter(const Confinement *confinement)
 {
     Error err;

@@ -11,6 +11,10 @@
 #define NEW_ROOT "/proc"
 #define WORKING_FOLDER "/data"
 
+/* resolv.conf is often a link into /run, and is replaced, not rewritten, so whole folders are shown. */
+const char *const confine_network_folders[] = {"/etc", "/run/systemd/resolve", "/run/resolvconf",
+                                               "/run/NetworkManager", NULL};
+
 static bool restrict_mount(const char *path, unsigned flags, uint64_t attributes)
 {
     struct mount_attr change = {.attr_set =
