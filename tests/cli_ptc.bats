@@ -35,6 +35,8 @@ repl() {
     done
     ainl 0 ptc repl < <(printf '; a sum\r\n(+ 1\r\n2)\r')
     expect_equal "$output" 3
+    ainl 0 ptc repl < <(printf '; a sum\r(+ 1 2)\n')
+    expect_equal "$output" 3
     ainl 1 ptc run - </dev/null
     said 'is empty'
 }

@@ -194,6 +194,18 @@ send() {
     expect '.trace | map(select(.lineno == 12))[0].out | tojson | contains("elsewhere")'
 }
 
+@test "a private value stays masked in a file's text, behind a computed name, and in a dict that a While's test changes" {
+    local code rows='X rows arr (obj "score" 9 "t" _t) Set n "rows"'
+    for code in 'R fs.WRITE "a" d R fs.READ "a"' "$rows R core.FILTER_HIGH_SCORE n" "$rows X x core.filter_high_score n" \
+        "$rows R fanout.ALL [[\"core\", \"FILTER_HIGH_SCORE\", n]]" \
+        $'Set e {} Set x 1 Set i 0 While (lt (len (put e "k" x)) (sub 3 i)) ->L2 ->L3\nL2: Set x _t X i add i 1\nL3: Set z e'; do
+        run_code "L1: $code" '{"frame": {"_t": "hunter2", "d": {"_k": "hunter2"}}, "trace": true, "trajectory": true}'
+        expect '[.ok, (.trace, .trajectory | tojson | contains("hunter2"))]' '[true, false, false]'
+    done
+    run_code 'L1: R fs.WRITE "a" {k: "shown"} R fs.READ "a"' '{"trace": true}'
+    expect '.trace[1].out | contains("shown")'
+}
+
 @test "frame_keys follows a loop's item in and out" {
     run_code $'L1: Loop [1] i ->L2 ->L3\nL2: J null\nL3: Set a 1 Set a 2' '{"trace": true}'
     expect '[.trace[].frame_keys[1:]]' '[["i"], ["a"], ["a"], ["a"]]'
@@ -341,6 +353,11 @@ END
     start_service --profile operator_full --enable-adapter http
     post /validate '{"code": "L1: R http.GET \"https://example.com\" ->r J r"}'
     expect '.warnings | tojson | contains("--http-allow-host") and contains("allow_hosts")'
+}
+
+@test "a CacheSet whose ttl_s is not an integer earns a warning" {
+    send /validate '{code: "L1: Set t 5\nCacheSet c \"k\" 1 t\nCacheSet c \"k\" 1 5\nCacheSet c \"k\" 1\nJ 1", strict: false}'
+    expect '[.diagnostics[] | select(.code == "AINL_BAD_LIMIT").lineno]' '[2]'
 }
 
 @test "a literal URL whose host or port is not listed earns a warning" {

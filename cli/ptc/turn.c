@@ -32,7 +32,7 @@ static void scan_byte(Scan *scan, int byte)
     if (is_hidden)
         return;
     if (scan->in_comment)
-        scan->in_comment = byte != '\n';
+        scan->in_comment = byte != '\n' && byte != '\r';
     else if (scan->in_string)
         scan->in_string = byte != '"';
     else

@@ -93,6 +93,9 @@ def texts(service):
     cuts = [[chance.randint(0, len(text)), chance.randint(-9, len(text) + 9), chance.randint(0, 9)] for _ in range(500)]
     agree(service, "[(core.substr text b c), (len text), (core.slice (concat text b) a -1), (len (concat text b))]",
           lambda a, b, c: [text[max(b, 0):][:c], len(text), f"{text}{b}"[a:-1], len(f"{text}{b}")], cuts, text=text)
+    agree(service, "[(core.substr text b c), (core.substr other (sub (len other) b) c), (core.substr other b c)]",
+          lambda a, b, c: [text[b:][:c], text[::-1][len(text) - b:][:c], text[::-1][b:][:c]],
+          [[0, at, 2] for at in range(0, len(text), 3)], text=text, other=text[::-1])
 
 
 def formats(service):

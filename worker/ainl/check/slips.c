@@ -191,6 +191,9 @@ static void check_step(Lint *lint, const Step *step)
     else if (step->op == OP_WHILE && step->names[0].ptr && !str_to_int(step->names[0], &limit))
         diagnose(lint->all, LEVEL_WARNING, "AINL_BAD_LIMIT", step_place(step, step->names[0]),
                  "the limit is not an integer, so the default applies");
+    else if (step->op == OP_CACHE_SET && step->names[1].len && !str_to_int(step->names[1], &limit))
+        diagnose(lint->all, LEVEL_WARNING, "AINL_BAD_LIMIT", step_place(step, step->names[1]),
+                 "ttl_s is not an integer, so the entry never expires; `R cache.SET` takes a variable");
     else if (step->op == OP_ENF)
         diagnose(lint->all, LEVEL_WARNING, "AINL_ENF_TRUSTS_FRAME", step_place(step, step->span),
                  "Enf believes `_role` and `_auth_present`, which the caller and the program can set; it is "

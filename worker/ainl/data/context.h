@@ -29,11 +29,16 @@ typedef struct {
 } Bookmark;
 
 typedef struct {
+    Bookmark marks[8];
+    size_t taken;
+} Bookmarks;
+
+typedef struct {
     Host *host;
     Heap *heap;
     const struct Frame *frame;
-    uint64_t put_count;        /* Only a put changes a value that exists. */
-    Bookmark measured, sliced; /* See text.c. They are not roots, so a sweep clears them. */
+    uint64_t put_count;  /* Only a put changes a value that exists. */
+    Bookmarks bookmarks; /* See text.c. They are not roots, so a sweep clears them. */
     bool failed;
     Error error; /* Its code is one of the causes above, or a RUNTIME_ code. */
 } Context;

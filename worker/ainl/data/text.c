@@ -3,7 +3,7 @@
 
 #include <unictype.h>
 
-enum { BOOKMARK_FROM_BYTES = 256 };
+enum { SHORT_WALK = 256 };
 
 static bool is_space(uint32_t point)
 {
@@ -80,50 +80,59 @@ static size_t ascii_prefix(Value string)
     return min_size(known, string.len);
 }
 
-/*
- * Where to count from: the place last reached if that is in this string, so that a loop over it is linear.
- * Only a string with much beyond its ASCII part takes the bookmark from another.
- */
-static Bookmark *resume(Bookmark *kept, Bookmark *spare, Value string)
+/* SIZE_MAX stands for the end. */
+static size_t distance(Bookmark mark, Value string, size_t point)
 {
-    size_t ascii = ascii_prefix(string);
-    Bookmark *mark = string.len - ascii > BOOKMARK_FROM_BYTES ? kept : spare;
-    if (mark == spare || mark->text != string.text || mark->byte > string.len)
-        *mark = (Bookmark){string.text, ascii, ascii};
+    return point == SIZE_MAX ? string.len - mark.byte
+                             : max_size(mark.point, point) - min_size(mark.point, point);
+}
+
+static Bookmark walk(const Context *context, Bookmark from, Str text, size_t point)
+{
+    Bookmark mark = from;
+    while (mark.point > point && mark.byte)
+        mark.point -= !utf8_continues(text.ptr[--mark.byte]);
+    Str rest = str_skip(text, mark.byte);
+    Str passed = point == SIZE_MAX ? rest : utf8_prefix(rest, point - mark.point);
+    mark.point += utf8_length(passed);
+    mark.byte += passed.len;
+    context_work(context, (max_size(from.byte, mark.byte) - min_size(from.byte, mark.byte)) / 16);
     return mark;
 }
 
-static void seek(const Context *context, Bookmark *mark, Value string, size_t point)
+/*
+ * Counts from the nearest known place, so that a loop along a few strings, or from both ends of one, is
+ * linear. A short walk moves the bookmark that it began at; a long one takes the oldest.
+ */
+static Bookmark seek(Context *context, Value string, size_t point)
 {
-    Str text = value_str(string);
-    size_t start = mark->byte;
-    if (point <= ascii_prefix(string))
-        mark->byte = mark->point = start = point;
-    while (mark->point > point && mark->byte)
-        mark->point -= !utf8_continues(text.ptr[--mark->byte]);
-    for (; mark->point < point && mark->byte < text.len; mark->point++)
-        mark->byte += utf8_prefix(str_skip(text, mark->byte), 1).len;
-    context_work(context, (max_size(start, mark->byte) - min_size(start, mark->byte)) / 16);
+    size_t ascii = min_size(ascii_prefix(string), point);
+    Bookmark start = {string.text, ascii, ascii};
+    if (ascii == point || ascii == string.len)
+        return start;
+    Bookmarks *kept = &context->bookmarks;
+    Bookmark *nearest = &start;
+    for (Bookmark *mark = kept->marks; mark < kept->marks + COUNT_OF(kept->marks); mark++)
+        if (mark->text == string.text && mark->byte <= string.len &&
+            distance(*mark, string, point) < distance(*nearest, string, point))
+            nearest = mark;
+    Bookmark found = walk(context, *nearest, value_str(string), point);
+    if (distance(*nearest, string, point) > SHORT_WALK)
+        nearest = &kept->marks[kept->taken++ % COUNT_OF(kept->marks)];
+    return *nearest = found;
 }
 
 size_t string_length(Context *context, Value string)
 {
-    Bookmark spare;
-    Bookmark *end = resume(&context->measured, &spare, string);
-    context_work(context, (string.len - end->byte) / 16);
-    end->point += utf8_length(str_skip(value_str(string), end->byte));
-    end->byte = string.len;
-    return end->point;
+    return seek(context, string, SIZE_MAX).point;
 }
 
 Value string_slice(Context *context, Value string, size_t from, size_t to)
 {
     if (to <= from || to <= ascii_prefix(string) || ascii_prefix(string) == string.len)
         return value_string(context->heap, str_slice(value_str(string), from, to));
-    Bookmark spare;
-    Bookmark *start = resume(&context->sliced, &spare, string);
-    seek(context, start, string, from);
-    return value_string(context->heap, utf8_prefix(str_skip(value_str(string), start->byte), to - from));
+    Str rest = str_skip(value_str(string), seek(context, string, from).byte);
+    return value_string(context->heap, utf8_prefix(rest, to - from));
 }
 
 Value characters_of(Heap *heap, Str text)

@@ -17,7 +17,7 @@ void run_sweep(Run *run)
     program_mark(run->program);
     frame_mark(&run->frame);
     heap_sweep(run->context.heap);
-    run->context.measured = run->context.sliced = (Bookmark){0};
+    run->context.bookmarks = (Bookmarks){0};
     budget_check_clock(run->context.heap->budget);
 }
 

@@ -43,6 +43,8 @@ Value evaluate_call(Run *run, const Call *call)
         if (run->context.failed)
             return value_null();
     }
+    if (run->is_traced)
+        privacy_note_builtin(run, call->builtin, args, call->count);
     if (run->is_logged)
         return call_for_function(run, call, args);
     return builtin_apply(&run->context, call->builtin, args, call->count);

@@ -113,6 +113,7 @@ typedef struct {
 
 Privacy step_privacy(const Run *run, const Step *step);
 void privacy_begin(Run *run, const Step *step);
+void privacy_note_builtin(Run *run, const Builtin *builtin, const Value *args, size_t count);
 void privacy_note_call(Run *run, const AdapterCall *call); /* Each that the step makes. */
 void privacy_taint(Run *run, Slot slot, bool tainted);
 

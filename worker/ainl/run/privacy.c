@@ -26,18 +26,23 @@ void privacy_taint(Run *run, Slot slot, bool tainted)
     run->tracer.tainted[slot] = tainted;
 }
 
-/*
- * A value that is stored under a private key is masked there, so the rest of the dict may be shown.
- * filter_high_score takes a string for the name of a variable.
- */
+/* filter_high_score takes a string for the name of a variable. */
+static bool reads_private_by_name(const Run *run, const Builtin *builtin, Str name)
+{
+    if (!builtin || strcmp(builtin->name, "filter_high_score") != 0)
+        return false;
+    Slot slot = names_find(run->frame.names, name);
+    return program_is_private(run->program, slot) || is_tainted(run, slot);
+}
+
+/* A value that is stored under a private key is masked there, so the rest of the dict may be shown. */
 static void look_at_call(Search *search, const Call *call)
 {
     bool is_put = str_is(call->name, "put");
     for (size_t i = is_put; (is_put || str_is(call->name, "obj")) && i < call->count; i += 2)
         search->keys_stored += operand_is_private_key(&call->args[i]);
-    if (call->count && call->builtin && strcmp(call->builtin->name, "filter_high_score") == 0)
-        search->reads_private |=
-            is_tainted(search->run, names_find(search->run->frame.names, operand_plain(call->args)));
+    if (call->count)
+        search->reads_private |= reads_private_by_name(search->run, call->builtin, operand_plain(call->args));
 }
 
 static void look_at(const Operand *operand, void *state)
@@ -59,9 +64,8 @@ Privacy step_privacy(const Run *run, const Step *step)
     call_walk(&step->call, look_at, &search);
     bool writes_private = program_is_private(run->program, step->out);
     bool takes_private = search.reads_private || search.keys_named > search.keys_stored;
-    bool gets_private = step->use.adapter.len && run->tracer.answer_is_tainted;
     return (Privacy){takes_private, writes_private || search.keys_named,
-                     writes_private || takes_private || gets_private};
+                     writes_private || takes_private || run->tracer.answer_is_tainted};
 }
 
 static void taint_changed_dict(const Operand *operand, void *run)
@@ -82,12 +86,42 @@ void privacy_begin(Run *run, const Step *step)
     }
 }
 
+static bool holds_private_key(const Run *run, Value value, int depth)
+{
+    budget_work(run->context.heap->budget, 1);
+    bool found = depth > VALUE_DEPTH_MAX;
+    for (size_t i = 0; !found && i < list_len(value); i++)
+        found = holds_private_key(run, list_at(value, i), depth + 1);
+    for (size_t i = 0; !found && i < map_len(value); i++)
+        found = str_starts(value_str(map_at(value, i).key), "_") ||
+                holds_private_key(run, map_at(value, i).value, depth + 1);
+    return found;
+}
+
+/* Files and SQL give a dict back as text, in which no key can be masked. */
+static bool flattens_private_key(const Run *run, const AdapterCall *call, AdapterSet store)
+{
+    bool flattens = store & (catalog_bit_of(ADAPTER_FS) | catalog_bit_of(ADAPTER_SQLITE));
+    for (size_t i = 0; flattens && i < call->count; i++)
+        if (holds_private_key(run, call->args[i], 0))
+            return true;
+    return false;
+}
+
+void privacy_note_builtin(Run *run, const Builtin *builtin, const Value *args, size_t count)
+{
+    if (count && reads_private_by_name(run, builtin, value_str(args[0])))
+        run->tracer.arguments_are_tainted = run->tracer.answer_is_tainted = true;
+}
+
 void privacy_note_call(Run *run, const AdapterCall *call)
 {
     Tracer *tracer = &run->tracer;
     const Adapter *adapter = catalog_find(call->adapter);
     AdapterSet store = adapter && adapter->tier == TIER_LOCAL_STATE ? catalog_bit(adapter) : 0;
-    tracer->tainted_stores |= tracer->arguments_are_tainted ? store : 0;
+    privacy_note_builtin(run, call->builtin, call->args, call->count);
+    tracer->tainted_stores |=
+        tracer->arguments_are_tainted || flattens_private_key(run, call, store) ? store : 0;
     tracer->answer_is_tainted |= (tracer->tainted_stores & store) ||
                                  (tracer->tainted_in_context && host_sends_frame(call->adapter, call->verb));
 }

@@ -162,6 +162,8 @@ static Flow start_loop(Run *run, Activation *top, const Step *step)
 static Flow turn_while(Run *run, Activation *top, const Step *step)
 {
     run_sweep_if_due(run); /* The body may be empty, and then no step would come between two tests. */
+    if (run->is_traced)
+        privacy_begin(run, step); /* The body may have tainted what the test reads. */
     bool holds = is_truthy(evaluate(run, step->call.args));
     if (holds && top->turn++ >= top->turn_limit)
         context_fail(&run->context, ERR_WHILE_LIMIT, "while loop iteration limit exceeded");
