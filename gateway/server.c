@@ -20,7 +20,7 @@ enum {
     QUIET_AFTER_MS = 1000,
     CONNECTIONS_MAX = 16384,
     CONNECTION_MEMORY_BYTES = 32 * 1024, /* libmicrohttpd keeps the request's head and the reply's in this. */
-    REPLY_HEAD_BYTES = 256,
+    REPLY_HEAD_BYTES = 768,
     VALUE_RECORD_BYTES = 64,  /* What it adds for each header, argument and cookie. */
     FRUITLESS_RUNS_MAX = 128, /* The largest head is read in some thirty. */
     FRUITLESS_PAUSE_MS = 20,
@@ -162,9 +162,20 @@ static void route(Connection *connection)
         routes_serve(exchange);
 }
 
+/*
+ * libmicrohttpd 0.9.75 reads from a resumed connection before it asks for the reply, and so closes on a
+ * client that has shut its sending half. It asks first if the connection has a time-out of its own.
+ */
+static void ask_before_reading(const Connection *connection, bool wanted)
+{
+    MHD_set_connection_option(connection->exchange.handle, MHD_CONNECTION_OPTION_TIMEOUT,
+                              wanted ? (unsigned)UINT16_MAX : 0U);
+}
+
 /* The request is whole. */
 static bool serve(Connection *connection)
 {
+    ask_before_reading(connection, false);
     if (connection->state == RECEIVING)
         route(connection);
     if (connection->state == REPLYING)
@@ -266,6 +277,7 @@ static void on_reply(Exchange *exchange)
     if (connection->suspended) {
         connection->suspended = false;
         connection->server->fruitless_runs = 0;
+        ask_before_reading(connection, true);
         MHD_resume_connection(exchange->handle);
         run_daemon(connection->server);
     }

@@ -85,7 +85,7 @@ raw() {
     expect_still_serving
 }
 
-@test "a request that a proxy could divide differently is refused" {
+@test "a request with two lengths or a folded header is refused" {
     start_service
     local start='POST /run HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n' code='{"code":"L1: J 5"}' header
     local chunks="12\r\n$code\r\n0\r\n\r\n"
@@ -105,6 +105,20 @@ raw() {
     raw "POST /run HTTP/1.0\r\nTransfer-Encoding: chunked\r\n\r\n$chunks"
     expect_status 400
     expect_equal "$(grep -c run_start "$LOG")" 2
+}
+
+@test "clients that shut their sending half are all answered" {
+    start_service
+    run python3 - "${URL#http://}" <<'PYTHON'
+import socket, sys
+body = b'{"code": "L1: R core.SLEEP 20 J 5"}'
+clients = [socket.create_connection(sys.argv[1].split(":"), timeout=30) for _ in range(41)]
+for client in clients[1:]:
+    client.sendall(b"POST /run HTTP/1.0\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body))
+    client.shutdown(socket.SHUT_WR)
+print(sum(b'"out":5' in client.makefile("rb").read() for client in clients[1:]))
+PYTHON
+    expect_equal "$output" 40
 }
 
 @test "however large its headers are, a request that runs is answered" {
