@@ -61,6 +61,15 @@ static const char *problem_of(const Command *command)
                                                                       : NULL;
 }
 
+/* A small reply is never refused. A large one counts against its tenant's share. */
+static void charge_if_large(const Command *command, Buf *output, size_t more)
+{
+    if (output->budget || output->len + more <= SMALL_MESSAGE_BYTES)
+        return;
+    output->budget = &open_call_of(command->call)->session->share->memory;
+    budget_account(output->budget, 0, output->capacity);
+}
+
 /* One read. False when there is no more for now. */
 static bool read_pipe(Command *command, int stream)
 {
@@ -70,6 +79,8 @@ static bool read_pipe(Command *command, int stream)
     ssize_t got = read(event_get_fd(command->pipes[stream]), bytes, sizeof bytes);
     Buf *kept = &command->streams[stream];
     size_t room = stream == STDERR_FILENO ? STDERR_KEPT_BYTES - kept->len : sizeof bytes;
+    if (got > 0 && stream == STDOUT_FILENO)
+        charge_if_large(command, kept, (size_t)got);
     if (got > 0)
         buf_add_bytes(kept, bytes, min_size((size_t)got, room));
     if (got == 0 || (got < 0 && errno != EAGAIN))
@@ -159,7 +170,6 @@ void call_command(Call *call, Str input, CommandDone *done)
     }
     Command *command = must(malloc(sizeof *command));
     *command = (Command){.call = call, .done = done, .id = ++broker->last_id};
-    command->streams[STDOUT_FILENO].budget = &open->session->share->memory;
     buf_add(&command->streams[STDIN_FILENO], input);
     LIST_INSERT_HEAD(&broker->commands, command, link);
     open->abort = abort_command;

@@ -83,23 +83,23 @@ static void restrict_connection(sqlite3 *connection)
 }
 
 /*
- * The operator's own file keeps the format that it has. In ours, auto_vacuum gives the room of deleted rows
- * back to the quota. A write-ahead log needs shared memory, which hosts cannot share. A statement keeps in
- * memory the old content of each page that it writes, so zeroing freed pages would leave a large table
- * undroppable.
+ * The operator's own file keeps its format, and SQLite's way of erasing. In ours, auto_vacuum gives the room
+ * of deleted rows back to the quota. A write-ahead log needs shared memory, which hosts cannot share. A
+ * statement keeps in memory the old content of each page that it writes, so zeroing freed pages would leave a
+ * large table undroppable.
  */
 static int set_up(const Layout *layout)
 {
     sqlite3 *connection = layout->connection;
     int64_t pages = 0;
-    int result = sqlite_set_up(
-        connection, "PRAGMA synchronous = EXTRA; PRAGMA temp_store = MEMORY; PRAGMA secure_delete = FAST");
+    int result = sqlite_set_up(connection, "PRAGMA synchronous = EXTRA; PRAGMA temp_store = MEMORY");
     if (result || layout->is_operators || (result = ask_number(connection, "PRAGMA page_count", &pages)))
         return result;
     if (pages == 0 && (result = sqlite_set_up(connection, "PRAGMA auto_vacuum = FULL")))
         return result;
-    return sqlite_set_up(connection,
-                         layout->is_shared ? "PRAGMA journal_mode = DELETE" : "PRAGMA journal_mode = WAL");
+    return sqlite_set_up(connection, layout->is_shared
+                                         ? "PRAGMA secure_delete = FAST; PRAGMA journal_mode = DELETE"
+                                         : "PRAGMA secure_delete = FAST; PRAGMA journal_mode = WAL");
 }
 
 /* NULL, with errno set, on failure. */

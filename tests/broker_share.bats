@@ -52,7 +52,11 @@ has_seen() {
 
 @test "with 256 MiB in flight, a tenant's large calls and results fail; its small ones and another's do not" {
     start_mock web
-    serve --http-allow-host "$web" --profile operator_full
+    COMMAND=$(mktemp)
+    # shellcheck disable=SC2016 # The command's shell expands it.
+    printf '#!/bin/sh\nread -r request\ncase $request in *wide*) printf %%200000s; esac\necho 7\n' >"$COMMAND"
+    chmod 755 "$COMMAND"
+    AINL_PTC_RUNNER_CMD=$COMMAND serve --http-allow-host "$web" --profile operator_full --enable-adapter ptc_runner
     local large
     large=\"$(printf %0100000d 0)\"
     # The last argument is not sent on, but is part of the call.
@@ -64,7 +68,13 @@ has_seen() {
     expect_adapter_error "the call was made, but this tenant has too much in flight"
     fetch GET "http://$web/ok"
     expect .out.status 200
+    call_adapter ptc_runner.RUN '"wide"'
+    expect '.out.result.error | contains("this tenant has too much in flight")'
+    call_adapter ptc_runner.RUN '"1"'
+    expect .out.result 7
     as calm
+    call_adapter ptc_runner.RUN '"wide"'
+    expect .out.result 7
     fetch POST "http://$web/bytes?count=100000" "$large"
     expect '.out.body | length' 100000
     expect_equal "$(seen web length)" 19

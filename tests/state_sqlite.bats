@@ -224,3 +224,12 @@ E
     start_service --config "$WORK/config.json"
     calls <<<'sqlite.QUERY ["SELECT 1"] !! not a database'
 }
+
+@test "rows that are deleted from the operator's own database are erased, as Debian's SQLite does" {
+    mkdir "$WORK/own"
+    sqlite_sql "$WORK/own/my.db" "CREATE TABLE t AS WITH RECURSIVE c (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM c LIMIT 2000) SELECT 'hunter' || 2 FROM c"
+    grep -qa hunter2 "$WORK/own/my.db"
+    start_with_config "{\"sqlite_db\": \"$WORK/own/my.db\"}"
+    calls <<<'sqlite.EXECUTE ["DELETE FROM t"] => {"rows_affected": 2000, "...": 0}'
+    lacks hunter2 "$WORK/own"
+}
