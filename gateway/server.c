@@ -163,8 +163,9 @@ static void route(Connection *connection)
 }
 
 /*
- * libmicrohttpd 0.9.75 reads from a resumed connection before it asks for the reply, and so closes on a
- * client that has shut its sending half. It asks first if the connection has a time-out of its own.
+ * libmicrohttpd reads from a resumed connection before it asks for the reply, and so closes on a
+ * client that has shut its sending half. It asks first if the connection has a time-out of its own, set
+ * before it is suspended.
  */
 static void ask_before_reading(const Connection *connection, bool wanted)
 {
@@ -175,9 +176,9 @@ static void ask_before_reading(const Connection *connection, bool wanted)
 /* The request is whole. */
 static bool serve(Connection *connection)
 {
-    ask_before_reading(connection, false);
     if (connection->state == RECEIVING)
         route(connection);
+    ask_before_reading(connection, connection->state != REPLYING);
     if (connection->state == REPLYING)
         return exchange_queue_reply(&connection->exchange);
     connection->suspended = true;
@@ -277,7 +278,6 @@ static void on_reply(Exchange *exchange)
     if (connection->suspended) {
         connection->suspended = false;
         connection->server->fruitless_runs = 0;
-        ask_before_reading(connection, true);
         MHD_resume_connection(exchange->handle);
         run_daemon(connection->server);
     }

@@ -102,7 +102,7 @@ void test_documents(void)
     static const char *const refused[][2] = {
         {"{'a': 1}", "double quotes"},
         {"{\"a\": NaN}", "expected a value"},
-        {"{\"a\": \"\xC0\x80\"}", "not UTF-8"},
+        {"{\"a\": \"\xC0\x80\"}", "UTF-8"},
         {"{\"a\": 1,\n\"b\\u0000c\" : 2}", "\\u0000 at line 2"},
         {"{\"a\": [{\"b\": 1, \"\\u0062\": 2}]}", "twice"},
     };

@@ -61,7 +61,8 @@ Value world_env(Context *context, Args args)
 
 static const struct nettle_hash *find_digest(Str name)
 {
-    /* By hashlib's names. Nettle's own, such as sha512-224, are OpenSSL's, which hashlib takes too. */
+    /* By hashlib's names, and two of OpenSSL's, which hashlib takes too. Nettle's own change between
+     * versions. */
     static const struct {
         const char *name;
         const struct nettle_hash *digest;
@@ -78,10 +79,12 @@ static const struct nettle_hash *find_digest(Str name)
         {"sha3_512", &nettle_sha3_512},
         {"sha512_224", &nettle_sha512_224},
         {"sha512_256", &nettle_sha512_256},
+        {"sha512-224", &nettle_sha512_224},
+        {"sha512-256", &nettle_sha512_256},
         {"ripemd160", &nettle_ripemd160},
     };
     for (size_t i = 0; i < COUNT_OF(digests); i++)
-        if (str_is_nocase(name, digests[i].name) || str_is_nocase(name, digests[i].digest->name))
+        if (str_is_nocase(name, digests[i].name))
             return digests[i].digest;
     return NULL;
 }
