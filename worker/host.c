@@ -7,7 +7,8 @@
 #include "worker/narrow.h"
 #include "worker/sandbox.h"
 
-const char err_denied[] = ERR_ADAPTER;
+/* Not const, or the compiler may give the literal ERR_ADAPTER the same address, as Clang does. */
+char err_denied[] = ERR_ADAPTER;
 
 static void send_or_exit(int fd, const Message *message)
 {

@@ -53,7 +53,7 @@ Value host_stored_module(Host *host, Str path);
 MUST_USE bool host_narrow(Host *host, Value request, Error *err);
 
 /* ERR_ADAPTER, for a call that was refused and not tried. Only its address tells it from any other. */
-extern const char err_denied[];
+extern char err_denied[];
 
 typedef struct {
     Str adapter;
