@@ -32,3 +32,19 @@ pass() {
 @test "fuzz: JSON, signatures, cron and the other small readers" {
     pass data 100000
 }
+
+@test "fuzz: what clients say to the gateway" {
+    pass http 4000
+}
+
+@test "fuzz: what remote hosts and runner commands say to the broker" {
+    pass remote 10000
+}
+
+@test "fuzz: a tenant's SQL, paths and files" {
+    pass helper 10000
+}
+
+@test "fuzz: MCP messages, trajectories and a service's answers" {
+    pass command 20000
+}
